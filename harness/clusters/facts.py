@@ -1,0 +1,28 @@
+"""Read from a running node what it really is."""
+
+from ..kube.api import Json
+from ..node_ops.shell import Shell
+from ..target import Facts
+
+
+def is_ready(node: Json) -> bool:
+    conditions = node.get("status", {}).get("conditions", [])
+    return any(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
+
+
+def read_facts(node: Json, shell: Shell | None, kubelet_pid: int | None) -> Facts:
+    info = node["status"]["nodeInfo"]
+    runtime, _, runtime_version = info["containerRuntimeVersion"].partition("://")
+    facts = Facts(
+        kubernetes=info["kubeletVersion"].removeprefix("v"),
+        runtime=runtime,
+        runtime_version=runtime_version,
+        kernel=info["kernelVersion"],
+        architecture=info["architecture"],
+    )
+    if shell:
+        kind = shell.run(["stat", "-f", "-c", "%T", "/sys/fs/cgroup"])
+        facts.cgroup = "v2" if kind.strip() == b"cgroup2fs" else "v1"
+    if shell and kubelet_pid:
+        facts.kubelet_sha256 = shell.run(["sha256sum", f"/proc/{kubelet_pid}/exe"]).split()[0].decode()
+    return facts

@@ -1,0 +1,21 @@
+"""The kubelet settings that every provider which starts a kubelet applies."""
+
+from typing import Any
+
+from ..target import Target, release
+
+
+def kubelet_config(target: Target) -> dict[str, Any]:
+    """Nothing here changes how pods are synced: periods, back-off and garbage collection stay stock."""
+    config: dict[str, Any] = {
+        # Many cases share one kubelet. At the stock 5 requests a second, statuses would queue up.
+        "kubeAPIQPS": 200,
+        "kubeAPIBurst": 400,
+        "eventRecordQPS": 200,
+        "eventBurst": 400,
+    }
+    if release(target.version) >= (1, 35):
+        config["failCgroupV1"] = False
+    if target.feature_gates:
+        config["featureGates"] = target.feature_gates
+    return config | target.settings.config

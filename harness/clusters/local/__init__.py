@@ -1,0 +1,1 @@
+"""The `local` provider: real binaries as processes in private namespaces."""

@@ -1,0 +1,163 @@
+"""The command lines and configuration files of a `local` cluster, for each Kubernetes version."""
+
+import json
+import resource
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ...node_ops.services import Runit
+from ...supply.images import PAUSE
+from ...target import DOCKERSHIM_REMOVED, Target, release
+from ..kubelet import kubelet_config
+from .boot import BRIDGE, NODE_ADDRESS, NODE_NAME, POD_NETWORK
+from .credentials import FOLDER as PKI
+from .relay import API_PORT
+
+KUBECONFIG = "/etc/kubernetes/admin.conf"
+SOCKETS = {"containerd": "/run/containerd/containerd.sock", "docker": "/run/docker.sock"}
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_KUBELET_CONFIG = "/etc/kubernetes/kubelet.json"
+_ETCD = "http://127.0.0.1:2379"
+
+
+def _flags(**values: object) -> list[str]:
+    return [f"--{name.replace('_', '-')}={value}" for name, value in values.items()]
+
+
+def _own_oom_score() -> int:
+    """No daemon asks for a lower score than the caller's: that needs CAP_SYS_RESOURCE."""
+    return max(0, int(Path("/proc/self/oom_score_adj").read_text()))
+
+
+def _etcd() -> list[str]:
+    # A single member holds no elections, so short timers only make it start sooner.
+    timers = _flags(heartbeat_interval=20, election_timeout=100)
+    places = _flags(data_dir="/var/lib/etcd", listen_client_urls=_ETCD, advertise_client_urls=_ETCD)
+    return ["env", "ETCD_UNSUPPORTED_ARCH=arm64", "etcd", *places, *timers]
+
+
+def _api_server(target: Target) -> list[str]:
+    flags = _flags(
+        etcd_servers=_ETCD,
+        secure_port=API_PORT,
+        advertise_address=NODE_ADDRESS,
+        service_cluster_ip_range="10.96.0.0/16",
+        tls_cert_file=f"{PKI}/node.crt",
+        tls_private_key_file=f"{PKI}/node.key",
+        token_auth_file=f"{PKI}/tokens.csv",
+        anonymous_auth="false",
+        authorization_mode="RBAC",
+        allow_privileged="true",
+        service_account_issuer="https://kubernetes.default.svc",
+        service_account_key_file=f"{PKI}/accounts.key",
+        service_account_signing_key_file=f"{PKI}/accounts.key",
+        api_audiences="https://kubernetes.default.svc",
+        kubelet_client_certificate=f"{PKI}/node.crt",
+        kubelet_client_key=f"{PKI}/node.key",
+        kubelet_preferred_address_types="InternalIP",
+    )
+    return ["kube-apiserver", *flags, *(["--insecure-port=0"] if release(target.version) < (1, 20) else [])]
+
+
+def _controller(program: str, **more: object) -> list[str]:
+    flags = _flags(kubeconfig=KUBECONFIG, leader_elect="false", secure_port=0, kube_api_qps=200, **more)
+    return [program, *flags, "--kube-api-burst=400"]
+
+
+def _kubelet(target: Target) -> list[str]:
+    flags = _flags(config=_KUBELET_CONFIG, kubeconfig=KUBECONFIG, node_ip=NODE_ADDRESS, v=3)
+    flags += _flags(oom_score_adj=_own_oom_score())  # in the file, 0 would mean the default, -999
+    if target.runtime == "docker":
+        flags += _flags(network_plugin="cni", cni_bin_dir="/usr/lib/cni", pod_infra_container_image=PAUSE)
+    else:
+        flags += _flags(container_runtime_endpoint=f"unix://{SOCKETS['containerd']}")
+        if release(target.version) < DOCKERSHIM_REMOVED:
+            flags += _flags(container_runtime="remote")
+    return ["kubelet", *flags, *target.settings.flags]
+
+
+def _kubelet_config(target: Target) -> dict[str, Any]:
+    return {
+        "apiVersion": "kubelet.config.k8s.io/v1beta1",
+        "kind": "KubeletConfiguration",
+        "authentication": {
+            "anonymous": {"enabled": False},
+            "webhook": {"enabled": False},
+            "x509": {"clientCAFile": f"{PKI}/ca.crt"},
+        },
+        "authorization": {"mode": "AlwaysAllow"},
+        "tlsCertFile": f"{PKI}/node.crt",
+        "tlsPrivateKeyFile": f"{PKI}/node.key",
+        "staticPodPath": "/etc/kubernetes/manifests",
+        "cgroupDriver": "cgroupfs",
+        "failSwapOn": False,
+        "makeIPTablesUtilChains": False,
+        "clusterDNS": ["10.96.0.10"],  # nothing answers, but without it every pod gets a warning
+        "maxOpenFiles": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
+        # The images cannot be pulled again, and the machine's spare memory is not the node's business.
+        "imageGCHighThresholdPercent": 100,
+        "evictionHard": {"memory.available": "1Mi"},
+    } | kubelet_config(target)
+
+
+def _dockerd() -> list[str]:
+    off = _flags(iptables="false", ip_forward="false", ip_masq="false", bridge="none")
+    flags = _flags(containerd=SOCKETS["containerd"], oom_score_adjust=_own_oom_score(), group="root")
+    return ["dockerd", *off, *flags, "--exec-opt=native.cgroupdriver=cgroupfs", "--live-restore"]
+
+
+def commands(target: Target) -> dict[str, list[str]]:
+    """Every daemon of the cluster, by name."""
+    gates = ",".join(f"{name}={str(on).lower()}" for name, on in target.feature_gates.items())
+    control_plane = (
+        _api_server(target),
+        _controller(
+            "kube-controller-manager",
+            service_account_private_key_file=f"{PKI}/accounts.key",
+            root_ca_file=f"{PKI}/ca.crt",
+        ),
+        _controller("kube-scheduler"),
+    )
+    return {
+        "etcd": _etcd(),
+        "containerd": ["containerd"],
+        **({"docker": _dockerd()} if target.runtime == "docker" else {}),
+        **{argv[0]: [*argv, *([f"--feature-gates={gates}"] if gates else [])] for argv in control_plane},
+        "kubelet": _kubelet(target),
+    }
+
+
+def files(target: Target, machine_id: str) -> dict[str, str]:
+    """What goes on top of the node's files, by path."""
+    network = {
+        "cniVersion": "0.4.0",
+        "name": "initlab",
+        "plugins": [
+            {
+                "type": "bridge",
+                "bridge": BRIDGE,
+                "isDefaultGateway": True,
+                "ipam": {"type": "host-local", "subnet": POD_NETWORK},
+            }
+        ],
+    }
+    tree = {
+        "/etc/passwd": "root:x:0:0:root:/root:/bin/sh\n",
+        "/etc/group": "root:x:0:\n",
+        "/etc/hosts": f"127.0.0.1 localhost\n{NODE_ADDRESS} {NODE_NAME}\n",
+        "/etc/resolv.conf": "nameserver 127.0.0.1\n",
+        "/etc/os-release": 'ID=debian\nPRETTY_NAME="initlab node"\n',
+        "/etc/machine-id": f"{machine_id}\n",
+        "/etc/kubernetes/manifests/.keep": "",
+        "/etc/cni/net.d/10-initlab.conflist": json.dumps(network),
+        "/etc/containerd/config.toml": (_TEMPLATES / f"{target.runtime}.toml").read_text().format(pause=PAUSE),
+        _KUBELET_CONFIG: json.dumps(_kubelet_config(target), indent=2),
+    }
+    if target.runtime == "docker":
+        tree["/usr/local/bin/runc"] = (_TEMPLATES / "runc.sh").read_text()
+    for name, argv in commands(target).items():
+        tree[f"{Runit.FOLDER}/{name}/run"] = f"#!/bin/sh\nexec {shlex.join(argv)} >>/var/log/{name}.log 2>&1\n"
+        tree[f"{Runit.FOLDER}/{name}/down"] = ""
+    return tree

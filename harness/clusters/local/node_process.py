@@ -1,0 +1,56 @@
+"""The owner's handle on a supervisor, and the removal of what a killed supervisor left."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from ...errors import StagingError
+from ..registry import Home, leftovers
+from . import cgroups
+
+
+class NodeProcess:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        argv = [sys.executable, "-P", "-m", f"{__package__}.supervisor", str(home.folder)]
+        if cgroups.mode() == "v2" and Path("/run/systemd/system").is_dir():
+            # The caller's cgroup is systemd's to manage, so ask for one that is ours.
+            scope = ["--scope", "--quiet", "--collect", f"--unit={home.name}", "--property=Delegate=yes"]
+            argv = ["systemd-run", *scope, "--property=TasksMax=infinity", "--property=OOMPolicy=continue", *argv]
+        with (home.folder / "supervisor.log").open("w") as log:
+            self._process = subprocess.Popen(
+                argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True, cwd="/"
+            )
+
+    def wait_booted(self) -> tuple[int, int]:
+        """The host's id for the node's first process, and the loopback port of the API."""
+        assert self._process.stdout
+        line = self._process.stdout.readline()
+        answer = json.loads(line) if line else {"error": (self._home.folder / "supervisor.log").read_text()}
+        if "error" in answer:
+            raise StagingError(
+                f"The node could not be set up: {answer['error']}",
+                "It needs namespaces, cgroups, overlayfs and a bridge. `initlab doctor` checks the machine.",
+            )
+        return answer["pid"], answer["port"]
+
+    def stop(self) -> None:
+        self._process.communicate()
+        _remove_cgroups(self._home.folder)
+
+
+def _remove_cgroups(folder: Path) -> None:
+    try:
+        groups = json.loads((folder / "cgroups.json").read_bytes())
+    except (FileNotFoundError, ValueError):  # the list is written before any cgroup is made
+        return
+    cgroups.destroy([Path(group) for group in groups])
+
+
+def reap() -> list[str]:
+    reaped = []
+    for folder in leftovers("local"):
+        _remove_cgroups(folder)
+        reaped.append(folder.name)
+    return reaped

@@ -1,0 +1,1 @@
+"""The Kubernetes API: manifests, pods, jobs, waiting and the timeline."""

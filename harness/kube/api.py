@@ -1,0 +1,177 @@
+"""The Kubernetes API as plain JSON, which suits every version: the client's typed models suit only one."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import urllib3
+
+from ..errors import CommandError, StagingError, WrongCall
+from .waiting import scaled
+
+Json = dict[str, Any]
+
+# Asks for what `kubectl get` prints, such as the STATUS column, together with the object.
+AS_TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
+
+_REQUEST_SECONDS = 60
+
+
+class ApiError(StagingError):
+    """The API server refused a request."""
+
+    def __init__(self, status: int, request: str, message: str) -> None:
+        self.status, self.message = status, message
+        cure = ""
+        if status == 401:
+            cure = "The credentials are wrong or have expired. Log in again, so that `kubectl get nodes` works."
+        elif status == 403 and "violates PodSecurity" in message:
+            cure = "Pod Security refuses the pod. Exempt initlab's namespaces, or reach the node with --node-ssh."
+        elif status == 403 and " cannot " in message:
+            cure = "Grant that verb on that resource, or use another --context."
+        super().__init__(f"The API server refused {request} ({status}): {message}", cure)
+
+
+class Unreachable(StagingError):
+    """The API server did not answer."""
+
+
+class Api:
+    def __init__(self, kubeconfig: str | None, context: str | None = None) -> None:
+        import yaml
+        from kubernetes import client, config
+
+        self._settings = client.Configuration(proxy="")  # the host's proxy does not lead to loopback
+        try:
+            config.load_kube_config(kubeconfig, context, self._settings, persist_config=False)
+        except (config.ConfigException, yaml.YAMLError, TypeError, AttributeError, ValueError, OSError) as error:
+            raise WrongCall(
+                f"Cannot use the kubeconfig {kubeconfig or Path('~/.kube/config')}: {error}",
+                "Check --kubeconfig and --context with `kubectl config get-contexts`.",
+            ) from error
+        self._settings.retries = False
+        self._client = client.ApiClient(self._settings)
+        self.server: str = self._settings.host
+        self.resources = cache(self._resources)
+
+    def _headers(self) -> dict[str, str]:
+        return {auth["key"]: auth["value"] for auth in self._settings.auth_settings().values()}
+
+    def _url(self, path: str, query: Mapping[str, object]) -> str:
+        return f"{self.server}{path}?{urlencode(query, doseq=True)}"
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        from kubernetes.client.exceptions import ApiException
+
+        try:
+            yield
+        except (urllib3.exceptions.HTTPError, ApiException, OSError) as error:
+            reason = str(error.__cause__ or getattr(error, "reason", error)).replace("\n", ": ")
+            raise Unreachable(f"The API server at {self.server} does not answer: {reason}") from error
+
+    def _open(
+        self, method: str, path: str, query: Mapping[str, object], body: Json | None = None, accept: str = "*/*"
+    ) -> urllib3.HTTPResponse:
+        kind = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
+        headers = self._headers() | {"Accept": accept, "Content-Type": kind}
+        timeout = (scaled(10), None if query.get("watch") else scaled(_REQUEST_SECONDS))
+        with self._reaching():
+            answer = self._client.call_api(method, self._url(path, query), headers, body, None, timeout)
+            response: urllib3.HTTPResponse = answer.response
+            if response.status < 400:
+                return response
+            message = response.data.decode(errors="replace")
+        with suppress(ValueError, KeyError, TypeError):
+            message = json.loads(message)["message"]
+        raise ApiError(response.status, f"{method} {path}", message.strip())
+
+    def text(self, path: str, **query: object) -> str:
+        with self._reaching():
+            return self._open("GET", path, query).data.decode(errors="replace")
+
+    def request(
+        self, method: str, path: str, body: Json | None = None, accept: str = "application/json", **query: object
+    ) -> Json:
+        with self._reaching():
+            data = self._open(method, path, query, body, accept).data
+        try:
+            answer: Json = json.loads(data)
+        except ValueError as error:
+            raise Unreachable(f"{self.server} is no Kubernetes API server: it answers {data[:60]!r}") from error
+        return answer
+
+    def get(self, path: str, **query: object) -> Json:
+        return self.request("GET", path, None, "application/json", **query)
+
+    def find(self, path: str) -> Json | None:
+        """The object, or `None` if there is none."""
+        try:
+            return self.get(path)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return None
+
+    def _resources(self, api_version: str) -> dict[str, Json]:
+        """What the server offers in one group and version, by kind."""
+        listing = self.find(group_path(api_version)) or {"resources": []}
+        return {each["kind"]: each for each in listing["resources"] if "/" not in each["name"]}
+
+    def watch(self, path: str, **query: object) -> "Watch":
+        return Watch(self._open("GET", path, {"watch": 1, **query}, accept=AS_TABLE))
+
+    def execute(self, pod_path: str, container: str, argv: Sequence[str], stdin: bytes = b"") -> bytes:
+        """`kubectl exec`. Standard input is never closed, so `argv` must know how much to read."""
+        from kubernetes.stream.ws_client import ERROR_CHANNEL, WSClient, get_websocket_url
+        from websocket import WebSocketBadStatusException, WebSocketException
+
+        query = {"container": container, "command": argv, "stdout": 1, "stderr": 1, "stdin": int(bool(stdin))}
+        url = get_websocket_url(self._url(f"{pod_path}/exec", query))
+        try:
+            with self._reaching():
+                stream = WSClient(self._settings, url, self._headers(), capture_all=False, binary=True)
+                if stdin:
+                    stream.write_stdin(stdin)
+                stream.run_forever(timeout=scaled(120))
+                stream.close()
+        except WebSocketBadStatusException as error:
+            message = (error.resp_body or b"").decode(errors="replace")
+            with suppress(ValueError, KeyError, TypeError):
+                message = json.loads(message)["message"]
+            raise ApiError(error.status_code, f"exec in {pod_path}", message) from error
+        except WebSocketException as error:
+            raise Unreachable(f"The connection for exec in {pod_path} broke: {error}") from error
+        ending = json.loads(stream.read_channel(ERROR_CHANNEL) or '{"message": "the command did not end"}')
+        if ending.get("status") == "Success":
+            return bytes(stream.read_stdout(timeout=0) or b"")
+        if ending.get("reason") != "NonZeroExitCode":
+            raise StagingError(f"Exec in {pod_path} failed: {ending.get('message')}")
+        status = int(ending["details"]["causes"][0]["message"])
+        raise CommandError(argv, status, stream.read_stderr(timeout=0) or b"")
+
+
+class Watch:
+    """A stream of events that another thread can end."""
+
+    def __init__(self, response: urllib3.HTTPResponse) -> None:
+        self._response = response
+
+    def __iter__(self) -> Iterator[Json]:
+        with suppress(urllib3.exceptions.HTTPError, OSError):  # the reader sees an end, and watches again
+            pending = b""
+            for chunk in self._response.stream(None):
+                *lines, pending = (pending + chunk).split(b"\n")
+                yield from map(json.loads, lines)
+
+    def close(self) -> None:
+        with suppress(OSError, ValueError, RuntimeError):
+            self._response.shutdown()
+
+
+def group_path(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"

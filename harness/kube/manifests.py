@@ -1,0 +1,1 @@
+BUSYBOX = "busybox:1.35"

@@ -1,0 +1,66 @@
+"""Start, stop and read the logs of a node's daemons."""
+
+import re
+from typing import Protocol
+
+from ..errors import CommandError
+from ..kube.waiting import wait_until
+from .shell import Shell
+
+
+class Services(Protocol):
+    def pid(self, name: str) -> int | None:
+        """The daemon's process on the node, or `None` while it is down."""
+
+    def switch(self, name: str, on: bool) -> None: ...
+
+    def log(self, name: str, containing: str = "") -> str: ...
+
+
+class Runit:
+    """A `local` node's daemons. One that dies stays down, so that no death goes unseen."""
+
+    FOLDER = "/etc/service"
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+
+    def pid(self, name: str) -> int | None:
+        return int(self._shell.run(["cat", f"{self.FOLDER}/{name}/supervise/pid"]) or 0) or None
+
+    def dead(self, names: list[str]) -> list[str]:
+        states = self._shell.run(["cat", *(f"{self.FOLDER}/{name}/supervise/stat" for name in names)])
+        return [name for name, state in zip(names, states.splitlines(), strict=True) if state == b"down"]
+
+    def switch(self, name: str, on: bool) -> None:
+        def told() -> bool:
+            try:
+                self._shell.run(["sv", "once" if on else "down", f"{self.FOLDER}/{name}"])
+            except CommandError:  # just after boot, runit is not listening yet
+                return False
+            return True
+
+        wait_until(told, f"runit to take charge of {name}", 20, 0.02)
+        # A daemon that fails at once may never be seen running, but it leaves its log.
+        wait_until(
+            lambda: bool(self.pid(name)) == on or (on and bool(self.log(name))),
+            f"{name} to {'start' if on else 'stop'}",
+            interval=0.02,
+        )
+
+    def log(self, name: str, containing: str = "") -> str:
+        return _matching(self._shell, ["cat", f"/var/log/{name}.log"], containing)
+
+
+def _matching(shell: Shell, source: list[str], text: str) -> str:
+    """Filter on the node: a kubelet's whole log is too much to carry for every case."""
+    script = 'text=$1; shift; "$@" 2>/dev/null | grep -aF -e "$text" | tail -n 3000'
+    return shell.run(["sh", "-c", script, "sh", text, *source]).decode(errors="replace")
+
+
+def last_words(services: Services, name: str) -> str:
+    """The end of a daemon's log, without the stack traces and usage text that bury the cause."""
+    lines = services.log(name).splitlines()
+    noise = re.compile(r"\s|$|goroutine \d|created by |[\w./*()-]+\(.*\)$|[\w ]+ flags:$|Usage:|Flags:")
+    told = [line[:300] for line in lines if not noise.match(line)][-5:]
+    return "\n  ".join([f"The log of {name} ends:", *told]) if told else f"The log of {name} is empty."

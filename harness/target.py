@@ -1,0 +1,70 @@
+"""What to test (`Target`, the request) and what was found running (`Facts`)."""
+
+import hashlib
+import re
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from .errors import WrongCall
+
+Release = tuple[int, int, int]
+RuntimeName = Literal["containerd", "docker"]
+CgroupMode = Literal["v1", "v2"]
+
+DOCKERSHIM_REMOVED: Release = (1, 24, 0)
+
+
+def release(version: str) -> Release:
+    """The upstream release behind a version string such as `v1.29.4-eks-036c24b`."""
+    found = re.match(r"v?(\d+)\.(\d+)\.(\d+)", version)
+    if not found:
+        raise WrongCall(f"{version!r} is not a Kubernetes version.", "Write it like 1.34.3.")
+    return int(found[1]), int(found[2]), int(found[3])
+
+
+class KubeletSettings(BaseModel):
+    """Departures from the provider's own kubelet set-up."""
+
+    model_config = ConfigDict(frozen=True)
+
+    flags: tuple[str, ...] = ()
+    config: dict[str, Any] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self.flags or self.config)
+
+    def __or__(self, other: Self) -> Self:
+        return type(self)(flags=self.flags + other.flags, config=self.config | other.config)
+
+
+class Target(BaseModel):
+    """One column of the grid, as it was asked for."""
+
+    model_config = ConfigDict(frozen=True)
+
+    version: str
+    runtime: str = "containerd"
+    provider: str = "local"
+    kubelet: str | None = None
+    settings: KubeletSettings = KubeletSettings()
+    feature_gates: dict[str, bool] = {}
+
+    @property
+    def id(self) -> str:
+        """Readable, safe as a file name, and different for stock and altered targets."""
+        name = re.sub(r"[^\w.+-]", "_", f"{self.version}-{self.runtime}-{self.provider}")
+        altered = self.model_dump_json(exclude={"version", "runtime", "provider"}, exclude_defaults=True)
+        return name if altered == "{}" else f"{name}-{hashlib.sha256(altered.encode()).hexdigest()[:6]}"
+
+
+class Facts(BaseModel):
+    """Read from the running node, never from the request. `None` is what could not be read."""
+
+    kubernetes: str
+    runtime: str
+    runtime_version: str
+    cgroup: CgroupMode | None = None
+    kubelet_sha256: str | None = None
+    kernel: str = ""
+    architecture: str = ""
