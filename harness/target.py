@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict
 from .errors import WrongCall
 
 Release = tuple[int, int, int]
-RuntimeName = Literal["containerd", "docker"]
 CgroupMode = Literal["v1", "v2"]
 
 DOCKERSHIM_REMOVED: Release = (1, 24, 0)
@@ -38,6 +37,16 @@ class KubeletSettings(BaseModel):
         return type(self)(flags=self.flags + other.flags, config=self.config | other.config)
 
 
+class KubeletBinary(BaseModel):
+    """A kubelet of the user's, to run in place of the release's own."""
+
+    model_config = ConfigDict(frozen=True)
+
+    path: str
+    version: str
+    sha256: str
+
+
 class Target(BaseModel):
     """One column of the grid, as it was asked for."""
 
@@ -46,9 +55,14 @@ class Target(BaseModel):
     version: str
     runtime: str = "containerd"
     provider: str = "local"
-    kubelet: str | None = None
+    kubelet: KubeletBinary | None = None
+    kube_dir: str | None = None
     settings: KubeletSettings = KubeletSettings()
     feature_gates: dict[str, bool] = {}
+
+    @property
+    def kubelet_release(self) -> Release:
+        return release(self.kubelet.version if self.kubelet else self.version)
 
     @property
     def id(self) -> str:

@@ -1,6 +1,6 @@
 """The way to a running cluster, as plain data that the owner hands to the workers."""
 
-from typing import Literal, Protocol
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -21,11 +21,3 @@ class Access(BaseModel):
     node: ByNamespace | None
     runtime_socket: str
     facts: Facts
-
-
-class Cluster(Protocol):
-    """Making one has no effect. `stop` is safe after any `start`, finished or not."""
-
-    def start(self) -> Access: ...
-
-    def stop(self) -> None: ...

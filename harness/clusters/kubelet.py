@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..target import Target, release
+from ..target import Target
 
 
 def kubelet_config(target: Target) -> dict[str, Any]:
@@ -13,8 +13,11 @@ def kubelet_config(target: Target) -> dict[str, Any]:
         "kubeAPIBurst": 400,
         "eventRecordQPS": 200,
         "eventBurst": 400,
+        # Older kubelets report Ready only at their second look at the node, 10 s after the first.
+        "nodeStatusUpdateFrequency": "1s",
+        "nodeStatusReportFrequency": "1m",
     }
-    if release(target.version) >= (1, 35):
+    if target.kubelet_release >= (1, 35):
         config["failCgroupV1"] = False
     if target.feature_gates:
         config["featureGates"] = target.feature_gates

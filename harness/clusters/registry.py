@@ -1,6 +1,5 @@
 """Every cluster has a private folder, locked while it lives. A folder whose lock is free is a leftover."""
 
-import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -37,8 +36,8 @@ class Home:
     def write(self, name: str, content: str | bytes, mode: int = 0o600) -> Path:
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+        path.touch(mode)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
     def release(self) -> None:

@@ -1,1 +1,67 @@
+"""Read a case's manifests, and fit them to the cluster and the namespace that they go to."""
+
+import copy
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import StagingError
+
+Json = dict[str, Any]
+
+# The one image that the bundled manifests use. `local` nodes build it from Debian's busybox.
 BUSYBOX = "busybox:1.35"
+
+# Every container is given the pod's annotations at this path, for the sync proof in `Pod.settle`.
+SYNC_FOLDER = "/.initlab"
+_SYNC_VOLUME = "initlab-sync"
+
+
+def load(name: str | Path, folders: Sequence[Path]) -> list[Json]:
+    """The objects in the first file of that name in `folders`."""
+    import yaml
+
+    path = next((folder / name for folder in folders if (folder / name).is_file()), None)
+    if path is None:
+        raise StagingError(f"There is no manifest {name}.", f"Looked in {', '.join(map(str, folders))}.")
+    try:
+        with path.open("rb") as file:
+            objects = [each for each in yaml.safe_load_all(file) if each is not None]
+    except yaml.YAMLError as error:
+        raise StagingError(f"{path} is not valid YAML: {error}") from error
+    if not objects or not all(isinstance(each, dict) and {"apiVersion", "kind"} <= set(each) for each in objects):
+        raise StagingError(f"{path} is no manifest.", "Each document in it needs an apiVersion and a kind.")
+    return objects
+
+
+def pod_spec(manifest: Json) -> Json | None:
+    """The pod specification in a Pod, or in the template of a workload of any kind."""
+    spec: Json = manifest.get("spec") or {}
+    if manifest.get("kind") == "Pod":
+        return spec
+    template = spec.get("jobTemplate", {}).get("spec", spec).get("template")
+    return template.get("spec") if template else None
+
+
+def containers_of(spec: Json) -> list[Json]:
+    return [*(spec.get("initContainers") or []), *(spec.get("containers") or [])]
+
+
+def fitted(manifest: Json, namespace: str, *, image: str | None = None, node: str | None = None) -> Json:
+    """A copy for `namespace`, with the sync volume, `image` in place of busybox, and pinned to `node`."""
+    manifest = copy.deepcopy(manifest)
+    manifest.setdefault("metadata", {})["namespace"] = namespace
+    spec = pod_spec(manifest)
+    if spec is None:
+        return manifest
+    annotations = {"items": [{"path": "annotations", "fieldRef": {"fieldPath": "metadata.annotations"}}]}
+    spec["volumes"] = [*(spec.get("volumes") or []), {"name": _SYNC_VOLUME, "downwardAPI": annotations}]
+    for container in containers_of(spec):
+        # A new list, because containers may share theirs through a YAML anchor.
+        mounts = [each for each in container.get("volumeMounts") or [] if each["name"] != _SYNC_VOLUME]
+        container["volumeMounts"] = [*mounts, {"name": _SYNC_VOLUME, "mountPath": SYNC_FOLDER}]
+        if image and container.get("image") == BUSYBOX:
+            container["image"] = image
+    if node:
+        spec["nodeName"] = node
+    return manifest

@@ -1,5 +1,6 @@
 """The one way to wait. Every time-out passes through `scaled`, so one number serves slow machines."""
 
+import threading
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -10,6 +11,9 @@ from ..errors import StagingError
 T = TypeVar("T")
 
 _scale = 1.0
+
+# Ctrl-C reaches the main thread only. It sets this to end the waits and downloads of the others.
+cancelled = threading.Event()
 
 
 class TimedOut(StagingError):
@@ -25,12 +29,18 @@ def scaled(seconds: float) -> float:
     return seconds * _scale
 
 
+def stop_if_cancelled() -> None:
+    if cancelled.is_set():
+        raise StagingError("The run was interrupted.")
+
+
 def poll(probe: Callable[[], T], seconds: float, interval: float = 0.1) -> T:
     """Return the probe's first truthy answer or, after exactly `seconds`, its last one."""
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_result(lambda answer: not answer),
         stop=tenacity.stop_after_delay(seconds),
         wait=tenacity.wait_fixed(interval),
+        before=lambda _: stop_if_cancelled(),
         retry_error_callback=lambda state: state.outcome and state.outcome.result(),
     )
     return retrying(probe)

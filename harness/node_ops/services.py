@@ -1,6 +1,7 @@
 """Start, stop and read the logs of a node's daemons."""
 
 import re
+from collections.abc import Sequence
 from typing import Protocol
 
 from ..errors import CommandError
@@ -14,7 +15,7 @@ class Services(Protocol):
 
     def switch(self, name: str, on: bool) -> None: ...
 
-    def log(self, name: str, containing: str = "") -> str: ...
+    def log(self, name: str, containing: Sequence[str] = ()) -> str: ...
 
 
 class Runit:
@@ -48,14 +49,14 @@ class Runit:
             interval=0.02,
         )
 
-    def log(self, name: str, containing: str = "") -> str:
+    def log(self, name: str, containing: Sequence[str] = ()) -> str:
         return _matching(self._shell, ["cat", f"/var/log/{name}.log"], containing)
 
 
-def _matching(shell: Shell, source: list[str], text: str) -> str:
+def _matching(shell: Shell, source: list[str], texts: Sequence[str]) -> str:
     """Filter on the node: a kubelet's whole log is too much to carry for every case."""
     script = 'text=$1; shift; "$@" 2>/dev/null | grep -aF -e "$text" | tail -n 3000'
-    return shell.run(["sh", "-c", script, "sh", text, *source]).decode(errors="replace")
+    return shell.run(["sh", "-c", script, "sh", "\n".join(texts), *source]).decode(errors="replace")
 
 
 def last_words(services: Services, name: str) -> str:

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import http.client
 import io
-import threading
 import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterator
@@ -13,13 +12,10 @@ from typing import BinaryIO
 from urllib.parse import unquote, urlsplit
 
 from ..errors import StagingError
-from ..kube.waiting import scaled
+from ..kube.waiting import scaled, stop_if_cancelled
 from .mirrors import Mirror, without_password
 
 Advance = Callable[[int], None]
-
-# Set on Ctrl-C, which reaches the main thread only, to end the downloads of the others.
-cancelled = threading.Event()
 
 
 class NotFound(StagingError):
@@ -38,8 +34,7 @@ def _chunks(mirror: Mirror, url: str) -> Iterator[bytes]:
     try:
         with urllib.request.urlopen(_request(url), timeout=scaled(60)) as response:
             while chunk := response.read(1 << 18):
-                if cancelled.is_set():
-                    raise StagingError("The download was cancelled.")
+                stop_if_cancelled()
                 yield chunk
             if missing := getattr(response, "length", 0):
                 raise mirror.unreachable(url, f"the connection was cut with {missing} bytes to go")
@@ -63,8 +58,7 @@ def _copy(mirror: Mirror, path: str, into: BinaryIO, sha256: str | None, advance
             advance(len(chunk))
     if sha256 is not None and digest.hexdigest() != sha256:
         raise StagingError(
-            f"The download of {without_password(url)} is corrupt: "
-            f"its SHA-256 is {digest.hexdigest()}, not {sha256}.",
+            f"The download of {without_password(url)} is corrupt: its SHA-256 is {digest.hexdigest()}, not {sha256}.",
             f"Nothing was kept. Try again, or set {mirror.variable} to another mirror.",
         )
 

@@ -64,10 +64,10 @@ class LocalCluster:
         }
         for path, content in tree.items():
             home.write(f"files{path}", content, 0o700)
-        folder = binaries.kubernetes(self._target.version)
+        folder = binaries.folder_of(self._target)
         programs = {name: str(folder / name) for name in binaries.CLUSTER_PROGRAMS}
         if self._target.kubelet:
-            programs["kubelet"] = self._target.kubelet
+            programs["kubelet"] = self._target.kubelet.path
         layers = [str(home.folder / "files"), str(node_files.node_files())]
         home.write("node.json", json.dumps({"layers": layers, "programs": programs}))
 

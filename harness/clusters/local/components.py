@@ -73,7 +73,7 @@ def _kubelet(target: Target) -> list[str]:
         flags += _flags(network_plugin="cni", cni_bin_dir="/usr/lib/cni", pod_infra_container_image=PAUSE)
     else:
         flags += _flags(container_runtime_endpoint=f"unix://{SOCKETS['containerd']}")
-        if release(target.version) < DOCKERSHIM_REMOVED:
+        if target.kubelet_release < DOCKERSHIM_REMOVED:
             flags += _flags(container_runtime="remote")
     return ["kubelet", *flags, *target.settings.flags]
 

@@ -1,0 +1,5 @@
+"""`python -m initlab`."""
+
+from .cli import main
+
+main()

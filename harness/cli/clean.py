@@ -1,0 +1,24 @@
+"""`initlab clean`."""
+
+from typing import Annotated
+
+import typer
+
+from .flags import say
+
+
+def clean(downloads: Annotated[bool, typer.Option("--cache", help="Also empty the download cache.")] = False) -> None:
+    """Remove what killed runs left behind. Runs that are alive, and results, are not touched."""
+    from ..clusters import registry
+    from ..clusters.providers import PROVIDERS
+    from ..errors import StagingError
+    from ..reports.terminal import counted
+    from ..supply import cache
+
+    clusters = [name for provider in PROVIDERS.values() for name in provider.reap()]
+    list(registry.leftovers("run"))
+    say(f"Removed {counted(len(clusters), 'leftover cluster')} and {counted(cache.sweep('partial'), 'cut download')}.")
+    if downloads:
+        if any(cache.folder("clusters").iterdir()):
+            raise StagingError("A run is using the cache.", "Try again when it has ended.")
+        say(f"Removed {counted(cache.sweep('store'), 'download')} from {cache.location()}.")

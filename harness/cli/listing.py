@@ -1,0 +1,43 @@
+"""`initlab list`."""
+
+import ast
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from ..errors import StagingError
+from ..files import bundled
+from .flags import say
+
+
+def _cases() -> Iterator[tuple[str, str]]:
+    """Read from the source, because starting pytest would take ten times as long."""
+    for path in sorted(bundled("cases").glob("test_*.py")):
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.FunctionDef) and node.name.startswith("test_"):
+                yield node.name.removeprefix("test_"), (ast.get_docstring(node) or "").partition("\n\n")[0]
+
+
+def _table(title: str, rows: Sequence[tuple[str, str]]) -> None:
+    first = max(len(name) for name, _ in rows) + 4
+    width = max(shutil.get_terminal_size((120, 0)).columns, first + 40)
+    say(title)
+    for name, text in rows:
+        say(textwrap.fill(text, width, initial_indent=f"  {name}".ljust(first), subsequent_indent=" " * first))
+    say("")
+
+
+def listing() -> None:
+    """List the cases, the known bugs and the Kubernetes versions on offer."""
+    from ..supply.binaries import cached_versions
+    from ..supply.catalog import catalog
+    from ..verdicts import known_bugs
+
+    _table("Cases", list(_cases()))
+    _table("Known bugs", [(bug.id, f"{bug.title} [{bug.status}; {bug.where}]") for bug in known_bugs.load()])
+    cached = cached_versions()
+    try:
+        versions = " ".join(version + "*" * (version in cached) for version in dict.fromkeys([*catalog(), *cached]))
+    except StagingError as error:
+        versions = f"Unknown. {error}"
+    _table("Versions on offer (* is in the cache)", [("local", versions)])

@@ -1,0 +1,124 @@
+"""A case's namespace: all that the case creates is in it, is recorded, and goes with it."""
+
+import contextlib
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from ..errors import StagingError
+from ..files import bundled
+from . import manifests
+from .api import Api, ApiError, Json, group_path
+from .pod_watch import PodWatch
+from .snapshots import Snapshot
+from .timeline import Timeline
+from .waiting import wait_until
+
+T = TypeVar("T")
+
+OWNED_LABEL = "app.kubernetes.io/managed-by"
+
+# The stock kubelet's syncFrequency, and the most by which it stretches that at random.
+_STOCK_SYNC_SECONDS, _SYNC_JITTER = 60.0, 1.5
+
+
+class PodFiles(Protocol):
+    def read(self, pod: Snapshot, path: str) -> str:
+        """A file in one of the pod's volumes, read from the node. A missing file is empty."""
+
+
+@dataclass(frozen=True)
+class Placement:
+    node_name: str
+    pinned: bool = False
+    image: str | None = None
+
+
+class Namespace:
+    def __init__(self, api: Api, hint: str, placement: Placement, labels: dict[str, str] | None = None) -> None:
+        self.api, self.placement = api, placement
+        self.name = f"initlab-{hint[:40].strip('-')}-{secrets.token_hex(3)}"
+        self.path = f"/api/v1/namespaces/{self.name}"
+        self.timeline = Timeline()
+        self.applied: list[Json] = []
+        self.files: PodFiles | None = None
+        self.broken: str | None = None
+        metadata = {"name": self.name, "labels": {OWNED_LABEL: "initlab", **(labels or {})}}
+        api.request("POST", "/api/v1/namespaces", {"metadata": metadata})
+        try:
+            self._watch = PodWatch(api, self.name, self.timeline)
+        except StagingError:
+            self._delete()
+            raise
+
+    def require_sound(self) -> None:
+        """Raise if what is recorded can no longer be trusted."""
+        if reason := self.broken or self._watch.broken:
+            raise StagingError(reason)
+
+    def wait(
+        self, probe: Callable[[], T | None], what: str | Callable[[], str], timeout: float = 120, every: float = 0.1
+    ) -> T:
+        def look() -> T | None:
+            self.require_sound()
+            return probe()
+
+        return wait_until(look, what, timeout, every)
+
+    def fit(self, manifest: Json) -> Json:
+        node = self.placement.node_name if self.placement.pinned else None
+        return manifests.fitted(manifest, self.name, image=self.placement.image, node=node)
+
+    def collection(self, manifest: Json) -> str:
+        resource = self.api.resources(manifest["apiVersion"]).get(manifest["kind"])
+        if resource is None:
+            raise StagingError(f"This cluster has no {manifest['kind']} in {manifest['apiVersion']}.")
+        if not resource["namespaced"]:
+            raise StagingError(f"A {manifest['kind']} is cluster-wide, and a case must keep to its namespace.")
+        return f"{group_path(manifest['apiVersion'])}/namespaces/{self.name}/{resource['name']}"
+
+    def create(self, manifest: Json, *, dry_run: bool = False) -> Json:
+        manifest = self.fit(manifest)
+        if manifest["kind"] == "CronJob":  # batch/v1 serves it from 1.21, batch/v1beta1 until 1.24
+            manifest["apiVersion"] = "batch/v1" if "CronJob" in self.api.resources("batch/v1") else "batch/v1beta1"
+        path, query = self.collection(manifest), {"dryRun": "All"} if dry_run else {}
+
+        def accepted() -> Json | None:
+            try:
+                return self.api.request("POST", path, manifest, "application/json", **query)
+            except ApiError as error:  # a new namespace's service account, and its token, come a little later
+                if 'serviceaccount "default" not found' in error.message or "No API token" in error.message:
+                    return None
+                raise
+
+        created = self.wait(accepted, "the namespace's default service account", every=0.2)
+        if not dry_run:
+            self.applied.append(manifest)
+        return created
+
+    def prove_kubelet_alive(self) -> None:
+        """Have the kubelet run a canary pod from start to end, and report it."""
+        with self.timeline.step("run a canary pod"):
+            uid = self.create(manifests.load("canary.yaml", [bundled("manifests")])[0])["metadata"]["uid"]
+            self.wait(
+                lambda: (seen := self.timeline.latest.get(uid)) and seen.phase == "Succeeded",
+                "the kubelet to run a canary pod",
+            )
+
+    def longest_sync_period(self) -> float:
+        from kubernetes.utils.duration import parse_duration
+
+        try:
+            config = self.api.get(f"/api/v1/nodes/{self.placement.node_name}/proxy/configz")
+        except ApiError:  # many clusters keep it from their users
+            return _STOCK_SYNC_SECONDS * _SYNC_JITTER
+        return float(parse_duration(config["kubeletconfig"]["syncFrequency"]).total_seconds()) * _SYNC_JITTER
+
+    def _delete(self) -> None:
+        with contextlib.suppress(StagingError):  # a dead cluster has been reported by now
+            self.api.request("DELETE", self.path)
+
+    def close(self) -> None:
+        self._watch.stop()
+        self._delete()

@@ -1,0 +1,193 @@
+"""The handle that a case holds on one pod."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable
+from typing import Self
+
+from ..errors import CommandError, StagingError
+from .api import ApiError, Json
+from .manifests import SYNC_FOLDER, containers_of
+from .namespace import Namespace
+from .snapshots import ContainerStatus, Snapshot
+from .waiting import poll
+
+# Containers add a line to this file in an emptyDir each time they run. `restartCount` misses re-runs.
+LEDGER = "/ledger/runs"
+
+# A buggy kubelet has begun its re-run by the third sync after a fault, and never by the second.
+# The other two give the container time to write its line, and the status time to reach the API.
+_SYNCS = 5
+_SYNC_KEY = "initlab/sync"
+
+_HOPELESS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
+
+# Prints the file, or nothing if only its folder exists. A finished pod's volumes are gone, which fails.
+READ_SCRIPT = 'cd "${1%/*}/" && if [ -e "$1" ]; then cat "$1"; fi'
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+class Pod:
+    def __init__(self, namespace: Namespace, uid: str) -> None:
+        self._namespace, self._uid = namespace, uid
+        self.name = namespace.wait(lambda: namespace.timeline.latest.get(uid), "the new pod to show").name
+        self._path = f"{namespace.path}/pods/{self.name}"
+
+    @property
+    def now(self) -> Snapshot:
+        self._namespace.require_sound()
+        return self._namespace.timeline.latest[self._uid]
+
+    @property
+    def history(self) -> list[Snapshot]:
+        """Every state that the API has shown, oldest first."""
+        self._namespace.require_sound()
+        return [each for each in list(self._namespace.timeline.snapshots) if each.uid == self._uid]
+
+    @property
+    def phase(self) -> str:
+        return self.now.phase
+
+    @property
+    def status(self) -> str:
+        return self.now.status
+
+    @property
+    def ready(self) -> bool:
+        return self.now.ready
+
+    @property
+    def initialized(self) -> bool:
+        return self.now.initialized
+
+    @property
+    def deleted(self) -> bool:
+        """Whether somebody has deleted it, although it may still be shutting down."""
+        return self.now.deleted or "deletionTimestamp" in self.now.object["metadata"]
+
+    def container(self, name: str) -> ContainerStatus:
+        return self.now.container(name)
+
+    def ever_started(self, name: str) -> bool:
+        """Whether the API or the runtime has ever shown such a container. Works on finished pods."""
+        ran = list(self._namespace.timeline.executions.values())
+        return any(each.container(name).id for each in self.history) or any(
+            (each.pod, each.container) == (self.name, name) and each.started for each in ran
+        )
+
+    def runs(self, name: str) -> int:
+        """How often the container has run, by the lines that it wrote."""
+        self.container(name)
+        return self.ledger.count(name)
+
+    @property
+    def ledger(self) -> list[str]:
+        if self.now.finished:
+            raise StagingError(f"Pod {self.name} has finished, and its ledger went with it.", "Use its logs.")
+        return self.read(LEDGER).splitlines()
+
+    def read(self, path: str) -> str:
+        """A file in a volume of the pod. A missing file reads as empty."""
+        now = self.now
+        if self._namespace.files:
+            return self._namespace.files.read(now, path)
+        for each in containers_of(now.object["spec"]):
+            mounted = any(path.startswith(mount["mountPath"]) for mount in each.get("volumeMounts", []))
+            if mounted and now.container(each["name"]).state == "running":
+                return self.exec(each["name"], "sh", "-c", READ_SCRIPT, "sh", path)
+        raise StagingError(f"No running container of pod {self.name} mounts {path}, and there is no node access.")
+
+    def exec(self, container: str, *argv: str) -> str:
+        return self._namespace.api.execute(self._path, container, argv).decode(errors="replace")
+
+    def logs(self, container: str) -> str:
+        return self._namespace.api.text(f"{self._path}/log", container=container)
+
+    def wait_for(self, condition: Callable[[], object], what: str, timeout: float = 120) -> Self:
+        """Wait while arranging: if `what` does not come, the verdict is `error`."""
+
+        def met() -> object:
+            if condition():
+                return True
+            for each in self.now.containers.values():
+                if each.reason in _HOPELESS:
+                    raise StagingError(f"The image of {each.name} cannot be had: {each.message}", "See --image.")
+            if (self.now.finished or self.now.deleted) and not poll(condition, 5):
+                raise StagingError(f"Waited for {what}, but the pod is over. {self}")
+            return False
+
+        with self._namespace.timeline.step(f"wait for {what}", self.name):
+            self._namespace.wait(met, lambda: f"{what} ({self})", timeout)
+        return self
+
+    def wait_running(self) -> Self:
+        return self.wait_for(lambda: self.phase == "Running" and self.ready, "the pod to be Ready")
+
+    def wait_finished(self) -> Self:
+        return self.wait_for(lambda: self.now.finished, "the pod to finish")
+
+    def wait_state(self, container: str, state: str) -> Self:
+        """Until the container is, or has been, `running`, `waiting` or `terminated`."""
+        return self.wait_for(
+            lambda: any(each.container(container).state == state for each in self.history), f"{container} to be {state}"
+        )
+
+    def settle(self) -> Self:
+        """Prove that the kubelet has synced this pod since now. Only then does "nothing happened" count."""
+        with self._namespace.timeline.step("prove that the kubelet has synced the pod", self.name):
+            if not (self._can_echo() and all(self._echo() for _ in range(_SYNCS))):
+                self._outwait_sync_period()
+            self._catch_up()
+        return self
+
+    def _can_echo(self) -> bool:
+        now = self.now
+        reachable = self._namespace.files or any(each.state == "running" for each in now.containers.values())
+        return bool(reachable) and not (now.finished or now.static_uid or now.deleted)
+
+    def _echo(self) -> bool:
+        """One sync: change an annotation, and see it arrive in the pod's volume. False if the pod ends."""
+        token = secrets.token_hex(4)
+        self.patch({"metadata": {"annotations": {_SYNC_KEY: token}}})
+
+        def arrived() -> bool:
+            try:
+                return token in self.read(f"{SYNC_FOLDER}/annotations")
+            except (CommandError, ApiError):  # the pod may be ending under us
+                return False
+
+        self._namespace.wait(lambda: not self._can_echo() or arrived(), "the kubelet to sync the pod", 90, 0.2)
+        return self._can_echo()
+
+    def _outwait_sync_period(self) -> None:
+        poll(self._namespace.require_sound, self._namespace.longest_sync_period(), 0.5)
+        self._namespace.prove_kubelet_alive()
+
+    def _catch_up(self) -> None:
+        """Until the watch has delivered what the API holds now."""
+        if current := self._namespace.api.find(self._path):
+            version = current["metadata"]["resourceVersion"]
+            self._namespace.wait(
+                lambda: any(each.object["metadata"]["resourceVersion"] == version for each in self.history),
+                "the watch to catch up",
+            )
+
+    def patch(self, change: Json) -> None:
+        self._namespace.api.request("PATCH", self._path, change)
+
+    def __str__(self) -> str:
+        now = self._namespace.timeline.latest[self._uid]
+        try:
+            counts = Counter(self.ledger)
+        except StagingError:
+            counts = Counter()
+        parts = [f"{name} ran {times(counts[name])}" for name in now.containers if counts[name]]
+        parts.append(f"STATUS {now.status}, phase {now.phase}, {'Ready' if now.ready else 'not Ready'}")
+        for each in now.containers.values():
+            exit_code = None if each.exit_code is None else f"exit {each.exit_code}"
+            notes = ", ".join(filter(None, (each.reason, exit_code, f"restartCount {each.restarts}")))
+            parts.append(f"{each.name} is {each.state or 'unreported'} ({notes})")
+        return "; ".join(parts)

@@ -1,0 +1,111 @@
+"""A pod as the API showed it at one moment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from ..errors import StagingError
+
+Json = dict[str, Any]
+Role = Literal["init", "sidecar", "app"]
+
+
+@dataclass(frozen=True)
+class ContainerStatus:
+    name: str
+    role: Role
+    state: str  # waiting, running or terminated; empty until the kubelet has reported
+    reason: str
+    message: str
+    exit_code: int | None
+    restarts: int
+    ready: bool
+    started: bool
+    id: str
+
+
+def roles(spec: Json) -> dict[str, Role]:
+    """Every container's role, in the order in which they start."""
+    found: dict[str, Role] = {}
+    for each in spec.get("initContainers") or []:
+        found[each["name"]] = "sidecar" if each.get("restartPolicy") == "Always" else "init"
+    return found | {each["name"]: "app" for each in spec["containers"]}
+
+
+def _container_status(name: str, role: Role, reported: Json) -> ContainerStatus:
+    state, details = next(iter(reported.get("state", {}).items()), ("", {}))
+    return ContainerStatus(
+        name=name,
+        role=role,
+        state=state,
+        reason=details.get("reason", ""),
+        message=details.get("message", ""),
+        exit_code=details.get("exitCode"),
+        restarts=reported.get("restartCount", 0),
+        ready=reported.get("ready", False),
+        started=reported.get("started", False),
+        id=reported.get("containerID", "").rpartition("://")[2],
+    )
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    time: float
+    object: Json
+    status: str  # the STATUS column of `kubectl get pods`, as the API server worked it out
+    deleted: bool = False
+
+    @property
+    def name(self) -> str:
+        return str(self.object["metadata"]["name"])
+
+    @property
+    def uid(self) -> str:
+        return str(self.object["metadata"]["uid"])
+
+    @property
+    def static_uid(self) -> str | None:
+        """The id by which the node knows a static pod. The API holds only a mirror, with its own."""
+        uid: str | None = self.object["metadata"].get("annotations", {}).get("kubernetes.io/config.mirror")
+        return uid
+
+    @property
+    def node_uid(self) -> str:
+        return self.static_uid or self.uid
+
+    @property
+    def phase(self) -> str:
+        return str(self.object["status"].get("phase", ""))
+
+    @property
+    def finished(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+    @cached_property
+    def conditions(self) -> dict[str, bool]:
+        return {each["type"]: each["status"] == "True" for each in self.object["status"].get("conditions", [])}
+
+    @property
+    def ready(self) -> bool:
+        return self.conditions.get("Ready", False)
+
+    @property
+    def initialized(self) -> bool:
+        return self.conditions.get("Initialized", False)
+
+    @cached_property
+    def containers(self) -> dict[str, ContainerStatus]:
+        status = self.object["status"]
+        reported = {
+            each["name"]: each
+            for each in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+        }
+        return {
+            name: _container_status(name, role, reported.get(name, {}))
+            for name, role in roles(self.object["spec"]).items()
+        }
+
+    def container(self, name: str) -> ContainerStatus:
+        if name not in self.containers:
+            raise StagingError(f"Pod {self.name} has no container {name}, only {', '.join(self.containers)}.")
+        return self.containers[name]

@@ -1,0 +1,99 @@
+"""Handles on the objects that own pods."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from .api import Json
+from .namespace import Namespace
+from .pods import Pod
+
+# These objects are polled, not watched. Their controllers take seconds, so this is often enough.
+_POLL_SECONDS = 0.5
+
+
+def _owned_by(uid: str, item: Json) -> bool:
+    return any(owner["uid"] == uid for owner in item["metadata"].get("ownerReferences", []))
+
+
+class Workload:
+    """Any applied object but a pod."""
+
+    def __init__(self, namespace: Namespace, created: Json) -> None:
+        self._namespace, self._created = namespace, created
+        self.name: str = created["metadata"]["name"]
+        self._uid: str = created["metadata"]["uid"]
+        self._path = f"{namespace.collection(created)}/{self.name}"
+
+    def get(self) -> Json:
+        return self._namespace.api.get(self._path)
+
+    @property
+    def pods(self) -> list[Pod]:
+        """Every pod that it has had, oldest first."""
+        wanted = self._created.get("spec", {}).get("selector", {}).get("matchLabels", {})
+        return [
+            Pod(self._namespace, uid)
+            for uid, each in self._namespace.timeline.latest.items()
+            if _owned_by(self._uid, each.object)
+            or (wanted and wanted.items() <= each.object["metadata"].get("labels", {}).items())
+        ]
+
+    def wait_pod(self) -> Pod:
+        return self._namespace.wait(lambda: self.pods, f"{self.name} to make a pod")[0]
+
+    def settle(self) -> Self:
+        self._namespace.prove_kubelet_alive()
+        return self
+
+    def __str__(self) -> str:
+        pods = ", ".join(f"{pod.name} ({pod.phase}, STATUS {pod.status})" for pod in self.pods)
+        return f"{self._created['kind']} {self.name} has {pods or 'no pod'}"
+
+
+class Job(Workload):
+    @property
+    def outcome(self) -> str | None:
+        """`Complete`, the reason for failing, such as `BackoffLimitExceeded`, or `None` while it runs."""
+        for each in self.get()["status"].get("conditions", []):
+            if each["status"] == "True" and each["type"] in ("Complete", "Failed"):
+                return str(each["reason"] if each["type"] == "Failed" else "Complete")
+        return None
+
+    def wait_finished(self) -> Self:
+        with self._namespace.timeline.step(f"wait for Job {self.name} to end"):
+            self._namespace.wait(lambda: self.outcome, lambda: f"the Job to end ({self})", 180, _POLL_SECONDS)
+        return self
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}; outcome {self.outcome or 'open'}"
+
+
+class CronJob(Workload):
+    @property
+    def jobs(self) -> list[Job]:
+        listing = self._namespace.api.get(f"/apis/batch/v1/namespaces/{self._namespace.name}/jobs")
+        own = [each | {"apiVersion": "batch/v1", "kind": "Job"} for each in listing["items"]]
+        return [Job(self._namespace, each) for each in own if _owned_by(self._uid, each)]
+
+    def first_job(self) -> Job:
+        """Have the real controller start a Job now, by showing it that it has missed a tick."""
+        with self._namespace.timeline.step(f"wait for CronJob {self.name} to start a Job"):
+            created = datetime.fromisoformat(self._created["metadata"]["creationTimestamp"]).astimezone(UTC)
+            past = (created - timedelta(minutes=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
+            self._namespace.api.request("PATCH", f"{self._path}/status", {"status": {"lastScheduleTime": past}})
+            return self._namespace.wait(lambda: self.jobs, "the CronJob's first Job", every=_POLL_SECONDS)[0]
+
+    def __str__(self) -> str:
+        jobs = ", ".join(f"{job.name} ({job.outcome or 'running'})" for job in self.jobs)
+        return f"CronJob {self.name} has {jobs or 'no Job'}"
+
+
+def apply(namespace: Namespace, manifests: Sequence[Json]) -> Pod | Workload:
+    """Create the objects in order, and return a handle on the last."""
+    for manifest in manifests:
+        with namespace.timeline.step(f"apply {manifest['kind']} {manifest.get('metadata', {}).get('name', '')}"):
+            created = namespace.create(manifest)
+    if created["kind"] == "Pod":
+        return Pod(namespace, created["metadata"]["uid"])
+    return {"Job": Job, "CronJob": CronJob}.get(created["kind"], Workload)(namespace, created)

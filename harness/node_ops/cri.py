@@ -1,0 +1,89 @@
+"""containerd, CRI-O and any other runtime that speaks CRI.
+
+It has to be CRI: after `ctr containers rm`, containerd's CRI plugin still lists the container,
+so the kubelet never notices.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from .cri_channels import NOT_FOUND, UNIMPLEMENTED, Channel, CriError
+from .cri_schema import as_dict, message
+from .runtime import POD_UID, Container, Details, Sandbox, State, container_from
+from .shell import Shell
+
+_STATES: tuple[State, ...] = ("created", "running", "exited", "unknown")
+_SANDBOX_READY = 0
+_LOG_LINE = re.compile(r"^\S+ std(?:out|err) (?:P (.*)\n|F (.*\n))", re.MULTILINE)
+
+
+class CriRuntime:
+    def __init__(self, channel: Channel, shell: Shell) -> None:
+        self._channel, self._shell = channel, shell
+
+    @cached_property
+    def _service(self) -> str:
+        try:
+            self._channel.call("/runtime.v1.RuntimeService/Version", b"")
+        except CriError as error:
+            if error.code != UNIMPLEMENTED:
+                raise
+            return "/runtime.v1alpha2.RuntimeService"  # containerd before 1.6
+        return "/runtime.v1.RuntimeService"
+
+    def _call(self, method: str, request: Any, response: str = "Empty") -> Any:
+        answer = self._channel.call(f"{self._service}/{method}", request.SerializeToString())
+        return message(response).FromString(answer)
+
+    def _list(self, method: str, labels: Mapping[str, str]) -> Any:
+        pairs = [{"key": key, "value": value} for key, value in labels.items()]
+        return self._call(method, message(f"{method}Request")(filter={"labels": pairs}), f"{method}Response").items
+
+    def _status(self, container_id: str) -> Any | None:
+        try:
+            return self._call("ContainerStatus", message("ById")(id=container_id), "ContainerStatusResponse").status
+        except CriError as error:
+            if error.code == NOT_FOUND or "does not exist" in error.details:  # the latter before containerd 1.4
+                return None
+            raise
+
+    def containers(self, labels: Mapping[str, str]) -> list[Container]:
+        return [
+            container_from(as_dict(each.labels), each.id, each.sandbox, _STATES[each.state], each.created_at / 1e9)
+            for each in sorted(self._list("ListContainers", labels), key=lambda each: each.created_at)
+        ]
+
+    def inspect(self, container_id: str) -> Details | None:
+        status = self._status(container_id)
+        if status is None:
+            return None
+        exited = _STATES[status.state] == "exited"
+        return Details(
+            started=status.started_at / 1e9 if status.started_at > 0 else None,
+            finished=status.finished_at / 1e9 if exited else None,
+            exit_code=status.exit_code if exited else None,
+            oom_killed=status.reason == "OOMKilled",
+            mounts={mount.container_path: mount.host_path for mount in status.mounts},
+        )
+
+    def logs(self, container_id: str) -> str:
+        status = self._status(container_id)
+        text = self._shell.run(["tail", "-c", "1000000", status.log_path]) if status else b""
+        return "".join(part or line for part, line in _LOG_LINE.findall(text.decode(errors="replace")))
+
+    def kill(self, container_id: str) -> None:
+        self._call("StopContainer", message("ById")(id=container_id))  # no timeout field: SIGKILL at once
+
+    def remove(self, container_id: str) -> None:
+        self._call("RemoveContainer", message("ById")(id=container_id))
+
+    def sandboxes(self, labels: Mapping[str, str]) -> list[Sandbox]:
+        return [
+            Sandbox(each.id, as_dict(each.labels).get(POD_UID, ""), each.state == _SANDBOX_READY)
+            for each in self._list("ListPodSandbox", labels)
+        ]
+
+    def stop_sandbox(self, sandbox_id: str) -> None:
+        self._call("StopPodSandbox", message("ById")(id=sandbox_id))

@@ -1,0 +1,104 @@
+"""Docker as the kubelet's runtime, through the docker SDK."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from typing import Any
+
+import docker
+import docker.errors
+
+from ..errors import StagingError
+from ..kube.waiting import scaled
+from .runtime import POD_UID, Container, Details, Sandbox, State, container_from
+
+_TYPE, _SANDBOX = "io.kubernetes.docker.type", "io.kubernetes.sandbox.id"
+_STATES: dict[str, State] = {"created": "created", "running": "running", "paused": "running", "exited": "exited"}
+_CONFLICT = 409
+
+
+@contextmanager
+def docker_errors() -> Iterator[None]:
+    try:
+        yield
+    except (docker.errors.DockerException, OSError) as error:
+        raise StagingError(f"Docker failed: {error}") from error
+
+
+def socket_client(path: str) -> docker.APIClient:
+    """The socket is always named: the environment may point at somebody's remote engine."""
+    with docker_errors():
+        client = docker.APIClient(f"unix://{path}", timeout=int(scaled(120)))
+    client.trust_env = False
+    return client
+
+
+def _moment(text: str) -> float | None:
+    return None if text.startswith("0001-") else datetime.fromisoformat(text).timestamp()
+
+
+class DockerRuntime:
+    def __init__(self, client: docker.APIClient) -> None:
+        self._client = client
+
+    def _list(self, labels: Mapping[str, str]) -> list[dict[str, Any]]:
+        with docker_errors():
+            newest_first = self._client.containers(
+                all=True, filters={"label": [f"{key}={value}" for key, value in labels.items()]}
+            )
+        return newest_first[::-1]
+
+    def containers(self, labels: Mapping[str, str]) -> list[Container]:
+        return [
+            container_from(
+                each["Labels"],
+                each["Id"],
+                each["Labels"][_SANDBOX],
+                _STATES.get(each["State"], "unknown"),
+                each["Created"],
+            )
+            for each in self._list({**labels, _TYPE: "container"})
+        ]
+
+    def inspect(self, container_id: str) -> Details | None:
+        with docker_errors():
+            try:
+                found = self._client.inspect_container(container_id)
+            except docker.errors.NotFound:
+                return None
+        state = found["State"]
+        finished = _moment(state["FinishedAt"])
+        return Details(
+            started=_moment(state["StartedAt"]),
+            finished=finished,
+            exit_code=state["ExitCode"] if finished else None,
+            oom_killed=state["OOMKilled"],
+            mounts={mount["Destination"]: mount["Source"] for mount in found["Mounts"]},
+        )
+
+    def logs(self, container_id: str) -> str:
+        with docker_errors():
+            return self._client.logs(container_id, tail=10000).decode(errors="replace")
+
+    def kill(self, container_id: str) -> None:
+        with docker_errors():
+            self._client.stop(container_id, timeout=0)
+
+    def remove(self, container_id: str) -> None:
+        with docker_errors(), suppress(docker.errors.NotFound):
+            try:
+                self._client.remove_container(container_id)
+            except docker.errors.APIError as error:
+                if error.status_code != _CONFLICT or "already in progress" not in str(error):
+                    raise
+
+    def sandboxes(self, labels: Mapping[str, str]) -> list[Sandbox]:
+        return [
+            Sandbox(each["Id"], each["Labels"][POD_UID], each["State"] == "running")
+            for each in self._list({**labels, _TYPE: "podsandbox"})
+        ]
+
+    def stop_sandbox(self, sandbox_id: str) -> None:
+        for container in self.containers({_SANDBOX: sandbox_id}):
+            self.kill(container.id)
+        self.kill(sandbox_id)

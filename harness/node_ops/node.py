@@ -1,0 +1,84 @@
+"""The `node` fixture: faults on the case's own containers. Each proves that it landed, or raises."""
+
+from collections.abc import Sequence
+
+from ..errors import StagingError
+from ..kube.namespace import Namespace
+from ..kube.pods import Pod
+from .machine import Machine
+from .pruning import safely_removable
+from .recorder import Recorder
+from .runtime import NAMESPACE, Container
+
+# The kubelet collects garbage once a minute. Two rounds, because the first may come too early.
+_COLLECTOR_SECONDS = 150
+
+
+class Node:
+    def __init__(self, machine: Machine, namespace: Namespace, recorder: Recorder) -> None:
+        self._runtime, self._namespace, self._recorder = machine.runtime, namespace, recorder
+        self._timeline = namespace.timeline
+
+    def containers(self, pod: Pod, name: str | None = None, state: str | None = None) -> list[Container]:
+        """The pod's containers as the runtime lists them, oldest first."""
+        if name:
+            pod.container(name)
+        return [
+            each
+            for each in self._recorder.look()
+            if each.pod_uid == pod.now.node_uid and name in (None, each.name) and state in (None, each.state)
+        ]
+
+    def _require(self, pod: Pod, name: str, state: str) -> list[Container]:
+        if found := self.containers(pod, name, state):
+            return found
+        raise StagingError(f"The fault cannot land: pod {pod.name} has no {state} container {name}. {pod}")
+
+    def remove_container(self, pod: Pod, name: str) -> None:
+        """Remove the exited containers of that name, as `docker rm` or `crictl rm` would."""
+        self._remove(self._require(pod, name, "exited"))
+
+    def prune(self, *, safe: bool = False) -> list[str]:
+        """Remove the case's exited containers, and return their names. A safe prune spares what is needed."""
+        containers = self._recorder.look()
+        if safe:
+            sandboxes = self._runtime.sandboxes({NAMESPACE: self._namespace.name})
+            containers = safely_removable(containers, sandboxes, self._timeline.latest.values())
+        exited = [each for each in containers if each.state == "exited"]
+        with self._timeline.step("prune safely" if safe else "prune"):
+            self._remove(exited)
+        return [each.name for each in exited]
+
+    def _remove(self, containers: Sequence[Container]) -> None:
+        for each in containers:
+            with self._timeline.fault(f"remove the exited container {each.name}", each.pod_name, each.name):
+                self._runtime.remove(each.id)
+                self._wait_gone(each, 10, 0.2)
+
+    def _wait_gone(self, container: Container, timeout: float, every: float) -> None:
+        self._namespace.wait(
+            lambda: container.id not in {each.id for each in self._recorder.look()},
+            f"the runtime to stop listing {container.name}, so the removal did not land",
+            timeout,
+            every,
+        )
+
+    def wait_collected(self, pod: Pod, name: str) -> None:
+        """Wait for the kubelet's own garbage collector to remove the exited container."""
+        pod.wait_state(name, "terminated")
+        exited = self.containers(pod, name, "exited")
+        with self._timeline.step(f"wait for the kubelet to collect {name}", pod.name):
+            for each in exited:
+                self._wait_gone(each, _COLLECTOR_SECONDS, 0.5)
+        self._timeline.note("fault", f"the kubelet collected the exited container {name}", pod.name, name)
+
+    def kill_container(self, pod: Pod, name: str) -> None:
+        """SIGKILL the running container of that name."""
+        victim = self._require(pod, name, "running")[-1]
+        with self._timeline.fault(f"kill {name}", pod.name, name):
+            self._runtime.kill(victim.id)
+            self._namespace.wait(
+                lambda: victim.id not in {each.id for each in self.containers(pod, name, "running")},
+                f"{name} to die",
+                30,
+            )

@@ -1,0 +1,66 @@
+"""What initlab asks of a container runtime. `cri.py` and `docker_engine.py` answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+# Every kubelet puts these labels on its sandboxes and containers.
+NAMESPACE = "io.kubernetes.pod.namespace"
+POD_NAME = "io.kubernetes.pod.name"
+POD_UID = "io.kubernetes.pod.uid"
+CONTAINER_NAME = "io.kubernetes.container.name"
+
+State = Literal["created", "running", "exited", "unknown"]
+
+
+@dataclass(frozen=True)
+class Container:
+    id: str
+    name: str
+    pod_uid: str
+    pod_name: str
+    namespace: str
+    sandbox: str
+    state: State
+    created: float
+
+
+def container_from(labels: Mapping[str, str], id: str, sandbox: str, state: State, created: float) -> Container:
+    name, uid, pod, namespace = (labels.get(key, "") for key in (CONTAINER_NAME, POD_UID, POD_NAME, NAMESPACE))
+    return Container(id, name, uid, pod, namespace, sandbox, state, created)
+
+
+@dataclass(frozen=True)
+class Details:
+    started: float | None
+    finished: float | None
+    exit_code: int | None
+    oom_killed: bool
+    mounts: dict[str, str]  # path in the container: path on the node
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    id: str
+    pod_uid: str
+    ready: bool
+
+
+class Runtime(Protocol):
+    def containers(self, labels: Mapping[str, str]) -> list[Container]:
+        """The kubelet's containers that have these labels, oldest first, without sandboxes."""
+
+    def inspect(self, container_id: str) -> Details | None:
+        """`None` if the runtime has no such container."""
+
+    def logs(self, container_id: str) -> str: ...
+
+    def kill(self, container_id: str) -> None: ...
+
+    def remove(self, container_id: str) -> None:
+        """Does nothing if the container is gone already."""
+
+    def sandboxes(self, labels: Mapping[str, str]) -> list[Sandbox]: ...
+
+    def stop_sandbox(self, sandbox_id: str) -> None:
+        """Stop the sandbox and kill its containers."""

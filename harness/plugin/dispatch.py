@@ -1,0 +1,33 @@
+"""Decide which cell runs next, and how long each cluster lives. No I/O here."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+
+class Dispatch:
+    """Hands out cells in the order of the plan, passing over those whose cluster there is no room for."""
+
+    def __init__(self, clusters: Mapping[str, str | None], most_clusters: int) -> None:
+        """`clusters` gives, for each cell, the key of the cluster that it needs."""
+        self._clusters, self._most = clusters, most_clusters
+        self.waiting = list(clusters)
+        self._unfinished = Counter(clusters.values())
+        self._live: set[str] = set()
+
+    def take(self) -> str | None:
+        for cell in self.waiting:
+            key = self._clusters[cell]
+            if key is None or key in self._live or len(self._live) < self._most:
+                self.waiting.remove(cell)
+                self._live |= {key} if key else set()
+                return cell
+        return None
+
+    def finish(self, cell: str) -> str | None:
+        """Returns the cell's cluster if no other cell needs it."""
+        key = self._clusters[cell]
+        self._unfinished[key] -= 1
+        if key is None or self._unfinished[key]:
+            return None
+        self._live.discard(key)
+        return key

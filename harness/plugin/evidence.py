@@ -1,0 +1,88 @@
+"""Gather what a reader needs to believe a verdict. A dead cluster yields less, but never an exception."""
+
+import base64
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import allure
+import yaml
+
+from ..errors import StagingError
+from ..kube.api import Json
+from ..reports.timeline_text import timeline_text
+from .stage import Stage
+
+_HIDDEN = "(hidden by initlab)"
+
+# Shorter values would be found in every file, and be guessed from what is missing.
+_SHORTEST_HIDDEN = 6
+
+
+def _without_secret_data(manifest: Json) -> Json:
+    if manifest["kind"] != "Secret":
+        return manifest
+    hidden = {key: dict.fromkeys(manifest[key], _HIDDEN) for key in ("data", "stringData") if manifest.get(key)}
+    return manifest | hidden | {"metadata": manifest["metadata"] | {"annotations": {}}}
+
+
+def _secret_values(manifests: list[Json]) -> list[str]:
+    """A container may print what it was given, so these are taken out of every file."""
+    values = []
+    for secret in (each for each in manifests if each["kind"] == "Secret"):
+        encoded = list((secret.get("data") or {}).values())
+        values += [*encoded, *(base64.b64decode(each).decode(errors="replace") for each in encoded)]
+        values += (secret.get("stringData") or {}).values()
+    lines = {line.strip() for value in values for line in value.splitlines()}
+    return sorted((line for line in lines if len(line) >= _SHORTEST_HIDDEN), key=len, reverse=True)
+
+
+def _events(stage: Stage) -> str:
+    lines = []
+    for each in stage.namespace.api.get(f"{stage.namespace.path}/events")["items"]:
+        subject = each["involvedObject"]
+        lines.append(
+            f"{each.get('lastTimestamp') or each.get('eventTime')}  {each.get('type')}  {each.get('reason')}  "
+            f"{subject['kind']}/{subject['name']}  x{each.get('count', 1)}  {each.get('message')}\n"
+        )
+    return "".join(sorted(lines))
+
+
+def _sources(stage: Stage) -> Iterator[tuple[str, Callable[[], str]]]:
+    namespace = stage.namespace
+    timeline, pods = namespace.timeline.as_json(), list(namespace.timeline.latest.values())
+    yield ("manifest.yaml", lambda: yaml.safe_dump_all(map(_without_secret_data, namespace.applied), sort_keys=False))
+    yield "timeline.json", lambda: json.dumps(timeline, indent=1)
+    yield "timeline.txt", lambda: timeline_text(timeline)
+    listing = {"apiVersion": "v1", "kind": "List", "items": [pod.object for pod in pods]}
+    yield "pods.json", lambda: json.dumps(listing, indent=1)
+    yield "events.txt", lambda: _events(stage)
+    if stage.machine is None or stage.recorder is None:
+        for pod in pods:
+            for name in (each.name for each in pod.containers.values() if each.id):
+                path = f"{namespace.path}/pods/{pod.name}/log"
+                yield f"logs/{pod.name}.{name}.log", partial(namespace.api.text, path, container=name)
+        return
+    machine, seen, listed = stage.machine, list(stage.recorder.seen.values()), stage.recorder.listed
+    view = [asdict(each) | asdict(details) | {"removed": each.id not in listed} for each, details in seen]
+    yield "runtime.json", lambda: json.dumps(view, indent=1)
+    for each in (each for each, _ in seen if each.id in listed and each.state != "created"):
+        yield f"logs/{each.pod_name}.{each.name}.{each.id[:8]}.log", partial(machine.runtime.logs, each.id)
+    marks = [namespace.name, *(pod.node_uid for pod in pods), *(each.id for each, _ in seen)]
+    yield "kubelet.log", lambda: machine.services.log("kubelet", marks)
+
+
+def collect(stage: Stage, folder: Path) -> None:
+    secrets = _secret_values(stage.namespace.applied)
+    for name, source in _sources(stage):
+        try:
+            text = source()
+        except StagingError as error:
+            text = f"Could not be collected: {error}\n"
+        for secret in secrets:
+            text = text.replace(secret, _HIDDEN)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+        allure.attach(text, name, allure.attachment_type.TEXT)

@@ -1,0 +1,62 @@
+"""The `expect` fixture."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import allure
+
+from ..errors import StagingError
+from ..kube.namespace import Namespace
+from ..kube.waiting import poll, scaled
+from ..verdicts.judging import Check
+
+# The kubelet restarts a container at once, then after 10 s, then after 20 s more.
+_BEYOND_BACK_OFF = 35.0
+
+
+class Subject(Protocol):
+    def settle(self) -> object:
+        """Show that the kubelet is alive and has had its turn, or raise."""
+
+
+class Expect:
+    def __init__(self, namespace: Namespace) -> None:
+        self._namespace = namespace
+        self.checks: list[Check] = []
+
+    def __call__(self, name: str, passed: object, seen: object = "") -> bool:
+        """Record the check `name`. `seen`, usually a pod, is described beside it."""
+        if callable(passed):
+            raise StagingError(f"The check {name} was given a function.", "Call it, or use expect.eventually.")
+        check = Check(name=name, passed=bool(passed), detail=str(seen))
+        self.checks.append(check)
+        text = f"{name}: {'holds' if check.passed else 'DOES NOT HOLD'}"
+        self._namespace.timeline.note("check", f"{text}. {check.detail}")
+        try:
+            with allure.step(text):
+                if not check.passed:
+                    raise AssertionError(check.detail)
+        except AssertionError:  # raised only to mark the step as failed
+            pass
+        return check.passed
+
+    def eventually(
+        self, name: str, probe: Callable[[], object], subject: Subject, within: float = _BEYOND_BACK_OFF
+    ) -> bool:
+        """A check for hangs. It fails only after the deadline, and only with the kubelet shown to be alive."""
+
+        def look() -> object:
+            self._namespace.require_sound()
+            return probe()
+
+        with self._namespace.timeline.step(f"wait up to {scaled(within):.0f} s for {name}"):
+            passed = poll(look, scaled(within), 0.5)
+            if not passed:
+                subject.settle()
+                passed = look()
+        return self(name, passed, subject)
+
+    def staged(self, condition: object, what: str) -> None:
+        """Insist on a precondition. If it does not hold, the verdict is `error`."""
+        if not condition:
+            raise StagingError(f"The case was not staged: it needs {what}.")

@@ -1,0 +1,52 @@
+"""The fixtures that cases use. docs/writing-cases.md is their reference."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from ..node_ops.node import Node
+    from .expectations import Expect
+    from .plan import Cell
+    from .stage import Stage
+
+
+@pytest.fixture
+def _initlab_cell(request: pytest.FixtureRequest) -> "Cell":
+    from .plan import PLAN
+
+    cell = request.config.stash[PLAN].cells[request.node.nodeid]
+    if cell.skip:
+        pytest.skip(cell.skip)
+    return cell
+
+
+@pytest.fixture
+def _initlab_stage(request: pytest.FixtureRequest, _initlab_cell: "Cell") -> Iterator["Stage"]:
+    from .plan import PLAN
+    from .stage import STAGE, Stage
+
+    stage = request.node.stash[STAGE] = Stage(request.config.stash[PLAN], _initlab_cell, request.path.parent)
+    yield stage
+    stage.close()
+
+
+@pytest.fixture
+def apply(_initlab_stage: "Stage") -> Callable[..., Any]:
+    """initlab: create the objects of a manifest in the case's namespace; returns a handle on the last."""
+    return _initlab_stage.apply
+
+
+@pytest.fixture
+def node(_initlab_stage: "Stage") -> "Node":
+    """initlab: stage faults on the node that runs the case's pods."""
+    if _initlab_stage.node is None:
+        pytest.skip("The case needs access to the node, and there is none.")
+    return _initlab_stage.node
+
+
+@pytest.fixture
+def expect(_initlab_stage: "Stage") -> "Expect":
+    """initlab: record a named check, and go on."""
+    return _initlab_stage.expect

@@ -1,0 +1,9 @@
+"""The marks by which a case says what it is and what it needs."""
+
+MARKS = (
+    "core: initlab: one of the cases behind the five reports",
+    "exclusive: initlab: the case disturbs the node, and has it to itself",
+    "kubelet(*flags, **config): initlab: the case needs a kubelet with these flags and configuration fields",
+    "needs(feature): initlab: skip the case on targets that lack the feature: 'sidecars'",
+    "takes(seconds): initlab: about how long the case takes at most, so that long ones start first",
+)

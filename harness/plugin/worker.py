@@ -1,0 +1,34 @@
+"""The xdist worker's side of a run."""
+
+import pytest
+
+from .observer import Observer
+from .plan import PLAN, Plan
+
+PAUSE_ID = "initlab-pause"
+
+
+class Pause(pytest.Item):
+    """xdist starts a test only once it knows the next, which would chain a cell behind a long one.
+
+    So each cell is sent together with this item, which does nothing and reports nothing.
+    """
+
+    def runtest(self) -> None:
+        raise NotImplementedError
+
+
+class Worker:
+    def __init__(self, config: pytest.Config, plan: str) -> None:
+        self._plan = config.stash[PLAN] = Plan.model_validate_json(plan)
+        config.pluginmanager.register(Observer(config, self._plan))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        by_id = {item.nodeid: item for item in session.items}
+        pause = Pause.from_parent(session, name=PAUSE_ID, nodeid=PAUSE_ID)
+        session.items[:] = [*(by_id[nodeid] for nodeid in self._plan.cells), pause]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
+        return True if isinstance(item, Pause) else None

@@ -1,0 +1,47 @@
+"""The flags of a run, declared once. `initlab` and pytest both build their options from this table."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+TARGET, RUN = "What to test", "The run"
+
+
+def _flag(panel: str, metavar: str | None, text: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"panel": panel, "metavar": metavar, "help": text})
+
+
+@dataclass
+class Request:
+    kube: list[str] | None = _flag(
+        TARGET,
+        "VERSIONS",
+        "Such as 1.20.3,1.34. A minor means its newest patch on offer. "
+        "By default, the newest version with the re-run bug and the newest of all.",
+    )
+    runtime: list[str] | None = _flag(TARGET, "RUNTIMES", "containerd (the default), docker, or both.")
+    provider: str = _flag(TARGET, "NAME", "local, or auto.", "auto")
+    kubelet: str | None = _flag(TARGET, "PATH", "Run this kubelet in place of the release's own.")
+    kube_dir: str | None = _flag(TARGET, "DIR", "Run the Kubernetes programs in this folder.")
+    kubelet_config: list[str] | None = _flag(
+        TARGET, "KEY=VALUE", "Set a field of the KubeletConfiguration. May be repeated."
+    )
+    kubelet_flag: list[str] | None = _flag(TARGET, "FLAG", "Add a flag to the kubelet. May be repeated.")
+    feature_gates: list[str] | None = _flag(TARGET, "GATES", "Such as SidecarContainers=true, for all components.")
+
+    out: str | None = _flag(
+        RUN, "DIR", "Where results go, replacing an earlier run's. By default a new folder in initlab-results."
+    )
+    known_bugs: list[str] | None = _flag(RUN, "FILE", "Add your own records of known bugs. May be repeated.")
+    strict: bool = _flag(RUN, None, "Exit 1 on a reproduced bug too, unless upstream documents it.", False)
+    exact: bool = _flag(RUN, None, "Exit 1 if a bug on record does not show.", False)
+    timeout_scale: float = _flag(RUN, "FACTOR", "Multiply every time-out, for a slow machine.", 1.0)
+    max_clusters: int | None = _flag(RUN, "N", "Clusters alive at once. By default, to suit the machine.")
+
+
+def flag_name(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def words(values: list[str] | None) -> list[str]:
+    """The distinct items of a list flag, however they were separated."""
+    return list(dict.fromkeys(" ".join(values or []).replace(",", " ").split()))

@@ -1,0 +1,70 @@
+"""From what was seen to a verdict. The record never changes what was seen, only what it is called."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from ..target import Facts
+from .known_bugs import Bug
+
+Verdict = Literal["pass", "reproduced", "fixed", "fail", "error", "skipped"]
+Observed = Literal["right", "wrong", "unknown"]
+
+
+class Check(BaseModel):
+    name: str
+    passed: bool
+    detail: str = ""
+
+
+class Observation(BaseModel):
+    """All that one run of one case saw."""
+
+    checks: list[Check] = []
+    error: str | None = None
+    skipped: str | None = None
+    facts: Facts | None = None
+    kubelet_config: dict[str, Any] = {}
+    seconds: float = 0
+
+
+class Judgement(NamedTuple):
+    observed: Observed
+    verdict: Verdict
+    bugs: list[str]  # for `fail`, the bugs that it looks like
+    detail: str
+
+
+def judge(case: str, seen: Observation, record: Iterable[Bug]) -> Judgement:
+    failed = [check for check in seen.checks if not check.passed]
+    if seen.error is not None:
+        return Judgement("unknown", "error", [], seen.error)
+    if seen.skipped is not None and not failed:
+        return Judgement("unknown", "skipped", [], seen.skipped)
+    if not seen.checks or seen.facts is None:
+        return Judgement("unknown", "error", [], "The case checked nothing. Use `expect` or `assert`.")
+    of_case = [bug for bug in record if case in bug.cases]
+    on_record = [bug for bug in of_case if bug.on_record_for(seen.facts, seen.kubelet_config)]
+    if not failed:
+        return Judgement("right", "fixed" if on_record else "pass", _ids(on_record), seen.checks[-1].detail)
+
+    names = {check.name for check in failed}
+    alike = [bug for bug in of_case if names >= set(bug.cases[case].symptoms)]
+    shown = [bug for bug in alike if bug in on_record]
+    covered = {name for bug in on_record for name in (*bug.cases[case].symptoms, *bug.cases[case].also)}
+    if shown and names <= covered:
+        return Judgement("wrong", "reproduced", _ids(shown), failed[0].detail)
+    surprise = next((check for check in failed if check.name not in covered), failed[0])
+    return Judgement("wrong", "fail", _ids(alike), surprise.detail)
+
+
+def _ids(bugs: Sequence[Bug]) -> list[str]:
+    return [bug.id for bug in bugs]
+
+
+def is_unacceptable(verdict: Verdict, bugs: Iterable[Bug], *, strict: bool, exact: bool) -> bool:
+    """Whether a cell, with these bugs, makes the run exit with 1."""
+    if verdict == "reproduced":
+        return strict and any(bug.status != "documented" for bug in bugs)
+    return verdict == "fail" or (verdict == "fixed" and exact)

@@ -1,0 +1,133 @@
+"""The record of known bugs: data, kept apart from the cases, that says where each bug is expected."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from ..errors import WrongCall
+from ..files import bundled
+from ..target import CgroupMode, Facts, release
+
+FORMAT = 1
+
+# A record of a thousand bugs fits. Anything larger is some other file.
+_MAX_BYTES = 2_000_000
+
+
+def _version_range(text: str) -> str:
+    try:
+        SpecifierSet(text)
+    except InvalidSpecifier:
+        raise ValueError(f'{text!r} is no version range; write it like ">=1.23, <1.24.2"') from None
+    return text
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Scope(_Strict):
+    """Targets that meet all of these conditions. One that is left out always holds."""
+
+    versions: Annotated[str, AfterValidator(_version_range)] = ""
+    runtime: str | None = None
+    cgroup: CgroupMode | None = None
+    kubelet: dict[str, Any] = {}
+
+    def has_version(self, version: str) -> bool:
+        return ".".join(map(str, release(version))) in SpecifierSet(self.versions)
+
+    def __str__(self) -> str:
+        settings = (f"{key}={value}" for key, value in self.kubelet.items())
+        parts = (self.versions or "every version", self.runtime, self.cgroup and f"cgroup {self.cgroup}", *settings)
+        return " with ".join(filter(None, parts))
+
+    def holds(self, facts: Facts, kubelet_config: dict[str, Any]) -> bool:
+        return (
+            self.has_version(facts.kubernetes)
+            and self.runtime in (None, facts.runtime)
+            # With no node access the mode is unknown, and the bug may well apply.
+            and (self.cgroup is None or facts.cgroup in (None, self.cgroup))
+            and self.kubelet.items() <= kubelet_config.items()
+        )
+
+
+class Signs(_Strict):
+    symptoms: list[str] = Field(min_length=1)
+    also: list[str] = []
+
+
+class Measured(_Strict):
+    """Versions on which a real kubelet was seen to be wrong or right. The rest of a scope is inferred."""
+
+    wrong: list[str] = []
+    right: list[str] = []
+
+
+class Bug(_Strict):
+    id: str = Field(pattern=r"^[\w.-]+$")
+    title: str
+    status: Literal["fixed", "open", "documented"]
+    links: list[Annotated[str, Field(pattern=r"^https?://")]] = []
+    fix: str = ""
+    workaround: str = ""
+    applies: list[Scope] = [Scope()]
+    measured: Measured = Measured()
+    cases: dict[str, Signs] = Field(min_length=1)
+
+    @property
+    def where(self) -> str:
+        return " or ".join(map(str, self.applies))
+
+    def on_record_for(self, facts: Facts, kubelet_config: dict[str, Any]) -> bool:
+        return any(scope.holds(facts, kubelet_config) for scope in self.applies)
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
+        if len(content) > _MAX_BYTES:
+            raise WrongCall(f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for known bugs.")
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise WrongCall(f"Cannot read the known bugs in {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise WrongCall(f"{path} is not UTF-8 text.", "Save it as UTF-8, as TOML requires.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise WrongCall(f"{path} is not valid TOML: {error}") from error
+
+
+def _read(path: Path) -> list[Bug]:
+    document = _parse(path)
+    if (found := document.pop("format", FORMAT)) != FORMAT:
+        raise WrongCall(f"{path} has format {found!r}; this initlab reads format {FORMAT}.", "Upgrade initlab.")
+    entries = document.pop("bug", [])
+    if document or not isinstance(entries, list):
+        raise WrongCall(f"{path}: unexpected {next(iter(document), '[bug]')}.", "Begin each entry with [[bug]].")
+    return [_bug(path, number, entry) for number, entry in enumerate(entries, 1)]
+
+
+def _bug(path: Path, number: int, entry: Any) -> Bug:
+    try:
+        return Bug.model_validate(entry)
+    except ValidationError as error:
+        name = f" ({entry['id']})" if isinstance(entry, dict) and "id" in entry else ""
+        mistakes = (f"  key {'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise WrongCall(f"{path}: entry {number}{name} has a mistake:", "\n".join(mistakes)) from error
+
+
+def load(extra: Iterable[str | Path] = ()) -> list[Bug]:
+    """The bundled record, and the user's. An entry with the id of one in an earlier file replaces it."""
+    bugs: dict[str, Bug] = {}
+    for path in (bundled("cases") / "known_bugs.toml", *map(Path, extra)):
+        own: dict[str, Bug] = {}
+        for bug in _read(path):
+            if own.setdefault(bug.id, bug) is not bug:
+                raise WrongCall(f"{path}: two entries have the id {bug.id}.", "Rename one, or merge them.")
+        bugs |= own
+    return list(bugs.values())
