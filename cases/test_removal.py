@@ -18,7 +18,8 @@ def test_init_runs_once(apply, expect):
     expect("init-ran-once", pod.runs("init") == 1, pod)
     expect("app-ran-once", pod.runs("app") == 1, pod)
     expect("no-restart-counted", pod.container("init").restarts == pod.container("app").restarts == 0, pod)
-    expect("pod-stays-ready", pod.phase == "Running" and pod.initialized and pod.ready, pod)
+    expect("pod-stays-initialized", pod.initialized, pod)
+    expect("pod-stays-ready", pod.phase == "Running" and pod.ready, pod)
     expect("status-stays-running", pod.status == "Running", pod)
 
 
@@ -35,7 +36,8 @@ def test_removed_init_not_rerun(apply, node, expect):
 
     expect("init-ran-once", pod.runs("init") == 1, pod)
     expect("no-restart-counted", pod.container("init").restarts == 0, pod)
-    expect("pod-stays-ready", pod.phase == "Running" and pod.initialized and pod.ready, pod)
+    expect("pod-stays-initialized", pod.initialized, pod)
+    expect("pod-stays-ready", pod.phase == "Running" and pod.ready, pod)
     expect("status-stays-running", pod.status == "Running", pod)
     expect("app-ran-once", pod.runs("app") == 1, pod)
 
@@ -74,7 +76,8 @@ def test_gc_init_not_rerun(apply, node, expect):
     pod.settle()
 
     expect("init-ran-once", pod.runs("init") == 1, pod)
-    expect("pod-stays-ready", pod.initialized and pod.ready, pod)
+    expect("pod-stays-initialized", pod.initialized, pod)
+    expect("pod-stays-ready", pod.ready, pod)
     expect("status-stays-running", pod.status == "Running", pod)
 
 
@@ -129,4 +132,5 @@ def test_safe_prune_spares_init(apply, node, expect):
 
     expect("init-container-kept", len(node.containers(pod, "init")) == 1, pod)
     expect("init-ran-once", pod.runs("init") == 1, pod)
-    expect("pod-stays-ready", pod.initialized and pod.ready, pod)
+    expect("pod-stays-initialized", pod.initialized, pod)
+    expect("pod-stays-ready", pod.ready, pod)

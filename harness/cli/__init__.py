@@ -8,7 +8,7 @@ import typer
 
 from .. import __version__
 from ..errors import InitlabError, explain
-from . import clean, doctor, fetch, listing, run
+from . import clean, doctor, fetch, listing, report, run
 
 _INTERRUPTED = 130
 
@@ -35,6 +35,7 @@ def _root(
 
 
 app.command("run")(run.run)
+app.command("report")(report.report)
 app.command("list")(listing.listing)
 app.command("doctor")(doctor.doctor)
 app.command("fetch")(fetch.fetch)

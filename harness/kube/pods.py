@@ -185,7 +185,8 @@ class Pod:
         except StagingError:
             counts = Counter()
         parts = [f"{name} ran {times(counts[name])}" for name in now.containers if counts[name]]
-        parts.append(f"STATUS {now.status}, phase {now.phase}, {'Ready' if now.ready else 'not Ready'}")
+        conditions = [name if now.conditions.get(name) else f"not {name}" for name in ("Initialized", "Ready")]
+        parts.append(f"STATUS {now.status}, phase {now.phase}, {', '.join(conditions)}")
         for each in now.containers.values():
             exit_code = None if each.exit_code is None else f"exit {each.exit_code}"
             notes = ", ".join(filter(None, (each.reason, exit_code, f"restartCount {each.restarts}")))

@@ -33,6 +33,7 @@ def roles(spec: Json) -> dict[str, Role]:
 
 
 def _container_status(name: str, role: Role, reported: Json) -> ContainerStatus:
+    details: Json
     state, details = next(iter(reported.get("state", {}).items()), ("", {}))
     return ContainerStatus(
         name=name,

@@ -44,8 +44,8 @@ class SocketChannel:
     def call(self, method: str, request: bytes) -> bytes:
         import grpc
 
+        stub: grpc.UnaryUnaryMultiCallable[bytes, bytes] = self._channel.unary_unary(method)
         try:
-            answer: bytes = self._channel.unary_unary(method)(request, timeout=scaled(120))
+            return stub(request, timeout=scaled(120))
         except grpc.RpcError as error:
             raise CriError(method, error.code().value[0], error.details() or "") from error
-        return answer

@@ -46,7 +46,7 @@ class DockerRuntime:
             newest_first = self._client.containers(
                 all=True, filters={"label": [f"{key}={value}" for key, value in labels.items()]}
             )
-        return newest_first[::-1]
+        return list(reversed(newest_first))
 
     def containers(self, labels: Mapping[str, str]) -> list[Container]:
         return [

@@ -75,7 +75,8 @@ def request_of(config: pytest.Config) -> Request:
     if _ASKED_FOR not in config.stash:
         return Request()
     given = {each.name: config.getoption(f"initlab_{each.name}", None) for each in dataclasses.fields(Request)}
-    return Request(**given | {"strict": "--strict" in config.invocation_params.args})
+    given["strict"] = "--strict" in config.invocation_params.args
+    return Request(**given)
 
 
 def take_over_workers(config: pytest.Config) -> None:

@@ -30,9 +30,9 @@ def own() -> dict[str, Path]:
     found = {}
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, path = line.split(":", 2)
-        for options, top, point in mounts:
-            if point.is_relative_to(ROOT) and set(controllers.split(",")) <= options:
-                found[controllers] = point / Path(path).relative_to(top)
+        for offered, top, folder in mounts:
+            if folder.is_relative_to(ROOT) and set(controllers.split(",")) <= offered:
+                found[controllers] = folder / Path(path).relative_to(top)
     return found
 
 

@@ -33,7 +33,7 @@ class NodeProcess:
                 f"The node could not be set up: {answer['error']}",
                 "It needs namespaces, cgroups, overlayfs and a bridge. `initlab doctor` checks the machine.",
             )
-        return answer["pid"], answer["port"]
+        return int(answer["pid"]), int(answer["port"])
 
     def stop(self) -> None:
         self._process.communicate()
