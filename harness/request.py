@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-TARGET, RUN = "What to test", "The run"
+TARGET, KIND, EXISTING, RUN = "target", "kind", "existing", "run"
 
 
 def _flag(panel: str, metavar: str | None, text: str, default: Any = None) -> Any:
@@ -19,7 +19,9 @@ class Request:
         "By default, the newest version with the re-run bug and the newest of all.",
     )
     runtime: list[str] | None = _flag(TARGET, "RUNTIMES", "containerd (the default), docker, or both.")
-    provider: str = _flag(TARGET, "NAME", "local, or auto.", "auto")
+    provider: str = _flag(
+        TARGET, "NAME", "local, kind or existing. By default local where it can run, else kind.", "auto"
+    )
     kubelet: str | None = _flag(TARGET, "PATH", "Run this kubelet in place of the release's own.")
     kube_dir: str | None = _flag(TARGET, "DIR", "Run the Kubernetes programs in this folder.")
     kubelet_config: list[str] | None = _flag(
@@ -27,6 +29,18 @@ class Request:
     )
     kubelet_flag: list[str] | None = _flag(TARGET, "FLAG", "Add a flag to the kubelet. May be repeated.")
     feature_gates: list[str] | None = _flag(TARGET, "GATES", "Such as SidecarContainers=true, for all components.")
+
+    image: str | None = _flag(TARGET, "IMAGE", "kind, existing: use this image in place of busybox:1.35.")
+
+    node_image: str | None = _flag(KIND, "IMAGE", "kind: the node's image. {version} in it stands for each of --kube.")
+
+    kubeconfig: str | None = _flag(EXISTING, "FILE", "existing: by default, the one that kubectl uses.")
+    context: str | None = _flag(EXISTING, "NAME", "existing: by default, the current context.")
+    node: str | None = _flag(EXISTING, "NAME", "existing: the node to test. By default, the first Ready worker.")
+    node_ssh: str | None = _flag(EXISTING, "USER@HOST", "existing: reach the node by ssh, not by a privileged pod.")
+    no_node_access: bool = _flag(EXISTING, None, "existing: run only the cases that the API alone can stage.", False)
+    runtime_socket: str | None = _flag(EXISTING, "PATH", "existing: the runtime's socket on the node.")
+    namespace_label: list[str] | None = _flag(EXISTING, "KEY=VALUE", "existing: label initlab's namespaces.")
 
     out: str | None = _flag(
         RUN, "DIR", "Where results go, replacing an earlier run's. By default a new folder in initlab-results."

@@ -47,6 +47,20 @@ class KubeletBinary(BaseModel):
     sha256: str
 
 
+class Connection(BaseModel):
+    """The way to a cluster of the user's own, and to the one node that is tested."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kubeconfig: str | None
+    context: str | None
+    node: str
+    node_ssh: str | None = None
+    node_access: bool = True
+    runtime_socket: str | None = None
+    namespace_labels: dict[str, str] = {}
+
+
 class Target(BaseModel):
     """One column of the grid, as it was asked for."""
 
@@ -57,6 +71,9 @@ class Target(BaseModel):
     provider: str = "local"
     kubelet: KubeletBinary | None = None
     kube_dir: str | None = None
+    node_image: str | None = None
+    image: str | None = None
+    connection: Connection | None = None
     settings: KubeletSettings = KubeletSettings()
     feature_gates: dict[str, bool] = {}
 
@@ -68,7 +85,9 @@ class Target(BaseModel):
     def id(self) -> str:
         """Readable, safe as a file name, and different for stock and altered targets."""
         name = re.sub(r"[^\w.+-]", "_", f"{self.version}-{self.runtime}-{self.provider}")
-        altered = self.model_dump_json(exclude={"version", "runtime", "provider"}, exclude_defaults=True)
+        altered = self.model_dump_json(
+            exclude={"version", "runtime", "provider", "image", "connection"}, exclude_defaults=True
+        )
         return name if altered == "{}" else f"{name}-{hashlib.sha256(altered.encode()).hexdigest()[:6]}"
 
 

@@ -17,7 +17,10 @@ def clean(downloads: Annotated[bool, typer.Option("--cache", help="Also empty th
 
     clusters = [name for provider in PROVIDERS.values() for name in provider.reap()]
     list(registry.leftovers("run"))
-    say(f"Removed {counted(len(clusters), 'leftover cluster')} and {counted(cache.sweep('partial'), 'cut download')}.")
+    for name in clusters:
+        say(f"Removed {name}")
+    cut = cache.sweep("partial")
+    say(f"Removed {counted(len(clusters), 'leftover cluster')} and {counted(cut, 'unfinished download')}.")
     if downloads:
         if any(cache.folder("clusters").iterdir()):
             raise StagingError("A run is using the cache.", "Try again when it has ended.")

@@ -35,11 +35,16 @@ def _check_supply() -> bool:
 
 def doctor() -> None:
     """Say what this machine can run, and what to do about the rest. Exits with 3 if it can run nothing."""
+    from ..clusters.kind.provider import KindProvider
     from ..clusters.local.requirements import requirements
 
     say("The local provider")
-    usable = all(_report(each.met, each.name, each.cure) for each in requirements())
+    local = all(_report(each.met, each.name, each.cure) for each in requirements())
+    say("The kind provider")
+    no_kind = KindProvider().obstacle()
+    _report(not no_kind, "a Docker engine on this machine", no_kind or "")
     say("Downloads")
-    usable &= _check_supply()
-    say("Ready: try `initlab run`." if usable else "Not ready.")
-    raise typer.Exit(0 if usable else InitlabError.exit_status)
+    if not (_check_supply() and (local or not no_kind)):
+        say("Not ready to start clusters. `--provider existing` needs only a kubeconfig.")
+        raise typer.Exit(InitlabError.exit_status)
+    say(f"Ready: `initlab run` will use the {'local' if local else 'kind'} provider.")

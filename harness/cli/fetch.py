@@ -1,17 +1,34 @@
 """`initlab fetch`."""
 
-from ..request import TARGET, Request
+from typing import Annotated
+
+import typer
+
+from ..request import TARGET, Request, words
 from .flags import say, with_request
 
 
 @with_request(TARGET)
-def fetch(request: Request) -> None:
+def fetch(
+    request: Request,
+    build: Annotated[
+        bool, typer.Option("--node-image", help="Build a kind node image for each version, with no registry.")
+    ] = False,
+) -> None:
     """Fill the cache, so that the same run needs no network. Also renews the list of versions on offer."""
     from ..clusters import matrix, providers
-    from ..supply import cache, catalog
+    from ..supply import binaries, cache, catalog, versions
     from ..verdicts import known_bugs
 
     catalog.refreshed()
+    if build:
+        from ..clusters.kind import node_images
+
+        typed = words(request.kube) or matrix.default_versions(providers.PROVIDERS["local"], known_bugs.load())
+        for version in [versions.resolve(each) for each in typed]:
+            say(f"Built {node_images.build(version)}. Use it with `initlab run --provider kind --kube {version}`.")
+        binaries.kind()
+        return
     targets = matrix.targets(request, known_bugs.load(), say, to_run=False)
     providers.fetch(targets)
     say(f"Ready for offline use in {cache.location()}: {', '.join(target.id for target in targets)}")

@@ -29,6 +29,7 @@ def _table(title: str, rows: Sequence[tuple[str, str]]) -> None:
 
 def listing() -> None:
     """List the cases, the known bugs and the Kubernetes versions on offer."""
+    from ..clusters.kind.node_images import pinned
     from ..supply.binaries import cached_versions
     from ..supply.catalog import catalog
     from ..verdicts import known_bugs
@@ -40,4 +41,4 @@ def listing() -> None:
         versions = " ".join(version + "*" * (version in cached) for version in dict.fromkeys([*catalog(), *cached]))
     except StagingError as error:
         versions = f"Unknown. {error}"
-    _table("Versions on offer (* is in the cache)", [("local", versions)])
+    _table("Versions on offer (* is in the cache)", [("local", versions), ("kind", " ".join(pinned()))])

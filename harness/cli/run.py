@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..request import RUN, TARGET, Request
+from ..request import EXISTING, KIND, RUN, TARGET, Request
 from .flags import say, with_request
 
 _VERSIONS = re.compile(r",|(,?[vV]?\d+\.\d+[\w.-]*)+,?")
@@ -24,7 +24,7 @@ def _take_strays(request: Request, arguments: list[str]) -> list[str]:
     return cases
 
 
-@with_request(TARGET, RUN)
+@with_request(TARGET, KIND, EXISTING, RUN)
 def run(
     request: Request,
     cases: Annotated[

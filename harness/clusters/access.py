@@ -1,9 +1,10 @@
 """The way to a running cluster, as plain data that the owner hands to the workers."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from ..kube.namespace import Placement
 from ..target import Facts
 
 
@@ -14,10 +15,33 @@ class ByNamespace(BaseModel):
     daemons: list[str]
 
 
+class ByContainer(BaseModel):
+    transport: Literal["container"] = "container"
+    engine: str
+    container: str
+
+
+class BySsh(BaseModel):
+    transport: Literal["ssh"] = "ssh"
+    destination: str
+    control_socket: str
+    sudo: bool = False
+
+
+class ByPod(BaseModel):
+    transport: Literal["pod"] = "pod"
+    pod_path: str
+
+
+Transport = Annotated[ByNamespace | ByContainer | BySsh | ByPod, Field(discriminator="transport")]
+
+
 class Access(BaseModel):
     kubeconfig: str | None
     context: str | None = None
-    node_name: str
-    node: ByNamespace | None
-    runtime_socket: str
+    placement: Placement
+    node: Transport | None
+    no_node_because: str = ""
+    runtime_socket: str = ""
     facts: Facts
+    kubelet_config: dict[str, Any] = {}  # of a kubelet that initlab did not start

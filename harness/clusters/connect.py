@@ -1,26 +1,47 @@
 """Turn an `Access` into live connections, in whichever process needs them."""
 
+from ..kube.api import Api
 from ..node_ops.machine import Machine
 from ..node_ops.namespace_shell import NamespaceShell
+from ..node_ops.remote_shells import PodShell, SshShell
 from ..node_ops.runtime import Runtime
-from ..node_ops.services import Runit
-from .access import Access
+from ..node_ops.services import Runit, Systemd
+from ..node_ops.shell import Shell
+from .access import Access, ByContainer, ByNamespace, BySsh, Transport
 
 
-def machine_of(access: Access) -> Machine | None:
-    if access.node is None:
+def shell_of(node: Transport, api: Api) -> Shell:
+    if isinstance(node, ByNamespace):
+        return NamespaceShell(node.pid, node.birth)
+    if isinstance(node, ByContainer):
+        from ..node_ops.container_shell import ContainerShell
+
+        return ContainerShell(node.engine, node.container)
+    if isinstance(node, BySsh):
+        return SshShell(node.destination, node.control_socket, node.sudo)
+    return PodShell(api, node.pod_path)
+
+
+def runtime_of(name: str, socket: str, shell: Shell) -> Runtime:
+    """Straight to the socket where this machine can open it, else through the node's curl."""
+    direct = shell.host_path(socket) if isinstance(shell, NamespaceShell) else None
+    if name == "docker":
+        from ..node_ops.docker_engine import DockerRuntime, shell_client, socket_client
+
+        return DockerRuntime(socket_client(direct) if direct else shell_client(shell, socket))
+    from ..node_ops.cri import CriRuntime
+    from ..node_ops.cri_channels import CurlChannel, SocketChannel
+
+    return CriRuntime(SocketChannel(direct) if direct else CurlChannel(shell, socket), shell)
+
+
+def machine_of(access: Access, api: Api) -> Machine | None:
+    node = access.node
+    if node is None:
         return None
-    shell = NamespaceShell(access.node.pid, access.node.birth)
-    services, daemons = Runit(shell), access.node.daemons
-    socket = shell.host_path(access.runtime_socket)
-    runtime: Runtime
-    if access.facts.runtime == "docker":
-        from ..node_ops.docker_engine import DockerRuntime, socket_client
-
-        runtime = DockerRuntime(socket_client(socket))
-    else:
-        from ..node_ops.cri import CriRuntime
-        from ..node_ops.cri_channels import SocketChannel
-
-        runtime = CriRuntime(SocketChannel(socket), shell)
-    return Machine(shell, runtime, services, lambda: services.dead(daemons))
+    shell = shell_of(node, api)
+    runtime = runtime_of(access.facts.runtime, access.runtime_socket, shell)
+    if isinstance(node, ByNamespace):
+        runit = Runit(shell)
+        return Machine(shell, runtime, runit, lambda: runit.dead(node.daemons))
+    return Machine(shell, runtime, Systemd(shell))

@@ -22,3 +22,12 @@ def kubelet_config(target: Target) -> dict[str, Any]:
     if target.feature_gates:
         config["featureGates"] = target.feature_gates
     return config | target.settings.config
+
+
+def too_old_for_cgroup_v2(target: Target) -> str | None:
+    if target.kubelet_release >= (1, 19):
+        return None
+    return (
+        "This machine has cgroup v2, on which kubelets before 1.19 do not start. "
+        "Use 1.19 or later, or a machine booted with systemd.unified_cgroup_hierarchy=0."
+    )

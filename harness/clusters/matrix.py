@@ -1,5 +1,6 @@
 """From the flags of a run to its targets, and from a target back to flags."""
 
+import dataclasses
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import yaml
 
 from ..errors import StagingError, WrongCall
-from ..request import Request, words
+from ..request import EXISTING, Request, flag_name, words
 from ..supply import own_binaries
 from ..target import KubeletSettings, Target
 from ..verdicts.known_bugs import Bug
@@ -16,6 +17,15 @@ from .provider import Provider
 from .providers import PROVIDERS, choose
 
 _RUNTIMES = ("containerd", "docker")
+_ONLY_FOR: dict[str, Sequence[str]] = {
+    **{each.name: ["existing"] for each in dataclasses.fields(Request) if each.metadata["panel"] == EXISTING},
+    **dict.fromkeys(
+        ("kube", "runtime", "kubelet", "kubelet_config", "kubelet_flag", "feature_gates"), ("local", "kind")
+    ),
+    "kube_dir": ["local"],
+    "node_image": ["kind"],
+    "image": ["kind", "existing"],
+}
 _HEADLINE_BUG = "init-rerun-after-removal"
 
 
@@ -41,7 +51,7 @@ def _feature_gates(request: Request) -> dict[str, bool]:
     return gates
 
 
-def _default_versions(provider: Provider, record: Sequence[Bug]) -> list[str]:
+def default_versions(provider: Provider, record: Sequence[Bug]) -> list[str]:
     offered = provider.offered()
     if not offered:
         raise StagingError("No Kubernetes version is on offer for this machine.", "Name one with --kube.")
@@ -50,52 +60,45 @@ def _default_versions(provider: Provider, record: Sequence[Bug]) -> list[str]:
     return [*buggy[-1:], offered[-1]]
 
 
-def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None], *, to_run: bool) -> list[Target]:
-    """Every pair of version and runtime that can exist. `to_run` also requires a machine that can run them."""
-    runtimes = words(request.runtime) or ["containerd"]
-    for unknown in set(runtimes) - set(_RUNTIMES):
+def _require_fitting_flags(request: Request, provider: str) -> None:
+    for name, providers in _ONLY_FOR.items():
+        if getattr(request, name) and provider not in providers:
+            raise WrongCall(
+                f"{flag_name(name)} does not go with the {provider} provider.",
+                f"Leave it out, or use --provider {' or '.join(providers)}.",
+            )
+    for unknown in set(words(request.runtime)) - set(_RUNTIMES):
         raise WrongCall(f"There is no runtime {unknown!r}.", f"Choose from {', '.join(_RUNTIMES)}.")
     if request.kube is not None and not words(request.kube):
         raise WrongCall("--kube names no version.", "Write it like --kube 1.20.3,1.34.")
+    if request.kubelet and not (request.kube or request.kube_dir or request.node_image):
+        raise WrongCall("--kubelet needs a control plane to join.", "Name its version with --kube.")
+
+
+def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None], *, to_run: bool) -> list[Target]:
+    """Every pair of version and runtime that can exist. `to_run` also requires a machine that can run them."""
     name, remark = choose(request.provider)
     provider = PROVIDERS[name]
+    _require_fitting_flags(request, name)
+    config = _pairs("--kubelet-config", request.kubelet_config or [], "singleProcessOOMKill=true")
+    common: dict[str, Any] = {
+        "settings": KubeletSettings(flags=tuple(request.kubelet_flag or ()), config=config),
+        "feature_gates": _feature_gates(request),
+        "image": request.image,
+    }
     if to_run and (obstacle := provider.obstacle()):
         raise StagingError(obstacle)
     if remark:
         say(remark)
-    plain = Target(
-        version="",
-        provider=name,
-        settings=KubeletSettings(
-            flags=tuple(request.kubelet_flag or ()),
-            config=_pairs("--kubelet-config", request.kubelet_config or [], "singleProcessOOMKill=true"),
-        ),
-        feature_gates=_feature_gates(request),
-    )
-    wanted = [
-        plain.model_copy(update=binaries | {"runtime": runtime})
-        for binaries in _binaries(request, provider, record)
-        for runtime in runtimes
-    ]
+    named_otherwise = request.kube_dir or request.node_image or name == "existing"
+    typed = words(request.kube) or ([] if named_otherwise else default_versions(provider, record))
+    wanted = []
+    for target in provider.targets(request, typed, say):
+        if request.kubelet:
+            common["kubelet"] = own_binaries.kubelet(Path(request.kubelet), target.version)
+        runtimes = words(request.runtime) or [target.runtime]
+        wanted += [target.model_copy(update=common | {"runtime": runtime}) for runtime in runtimes]
     return _possible(wanted, provider, say)
-
-
-def _binaries(request: Request, provider: Provider, record: Sequence[Bug]) -> list[dict[str, Any]]:
-    """For each version, the fields of a target that say which programs it runs."""
-    if request.kube_dir:
-        if request.kube:
-            raise WrongCall("--kube-dir brings its own version.", "Leave out --kube.")
-        folder = Path(request.kube_dir).expanduser().resolve()
-        version = own_binaries.folder_version(folder)
-        kubelet = own_binaries.kubelet(Path(request.kubelet or folder / "kubelet"), version)
-        return [{"version": version, "kube_dir": str(folder), "kubelet": kubelet}]
-    if request.kubelet and not request.kube:
-        raise WrongCall("--kubelet needs a control plane to join.", "Name its version with --kube.")
-    versions = [provider.resolve(typed) for typed in words(request.kube)] or _default_versions(provider, record)
-    return [
-        {"version": each, "kubelet": own_binaries.kubelet(Path(request.kubelet), each) if request.kubelet else None}
-        for each in dict.fromkeys(versions)
-    ]
 
 
 def _possible(wanted: Sequence[Target], provider: Provider, say: Callable[[str], None]) -> list[Target]:
@@ -106,7 +109,9 @@ def _possible(wanted: Sequence[Target], provider: Provider, say: Callable[[str],
     lines = [f"{runtime} on {', '.join(versions)}: {why}." for (runtime, why), versions in left_out.items()]
     possible = [target for target in wanted if not provider.impossible(target)]
     if not possible:
-        raise WrongCall(f"There can be no {lines[0]}", "Use --runtime containerd, or change --kube or --provider.")
+        raise WrongCall(
+            f"There can be no {lines[0]}", "Use --runtime containerd, or --provider local with a version before 1.24."
+        )
     for line in lines:
         say(f"Leaving out {line}")
     return possible
@@ -114,10 +119,17 @@ def _possible(wanted: Sequence[Target], provider: Provider, say: Callable[[str],
 
 def arguments(target: Target) -> list[str]:
     """The flags of `initlab run` that give this one target."""
-    found = ["--kube-dir", target.kube_dir] if target.kube_dir else ["--kube", target.version]
-    found += ["--runtime", target.runtime, "--provider", target.provider]
-    if target.kubelet:
-        found += ["--kubelet", target.kubelet.path]
+    named: dict[str, str | None] = {"provider": target.provider, "image": target.image}
+    found = []
+    if way := target.connection:
+        named |= way.model_dump(exclude={"node_access", "namespace_labels"})
+        found += [] if way.node_access else ["--no-node-access"]
+        found += [f"--namespace-label={key}={value}" for key, value in way.namespace_labels.items()]
+    else:
+        named |= {"kube_dir": target.kube_dir} if target.kube_dir else {"kube": target.version}
+        named |= {"runtime": target.runtime, "node_image": target.node_image}
+        named |= {"kubelet": target.kubelet.path} if target.kubelet else {}
+    found += [f"{flag_name(name)}={value}" for name, value in named.items() if value]
     found += [f"--kubelet-flag={flag}" for flag in target.settings.flags]
     found += [f"--kubelet-config={key}={json.dumps(value)}" for key, value in target.settings.config.items()]
     return found + [f"--feature-gates={name}={json.dumps(on)}" for name, on in target.feature_gates.items()]

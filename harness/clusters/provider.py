@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from ..request import Request
 from ..target import Target
 from .access import Access
 
@@ -22,13 +23,14 @@ class Provider(Protocol):
     def offered(self) -> list[str]:
         """Versions, oldest first."""
 
-    def resolve(self, typed: str) -> str: ...
+    def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
+        """A target for each version as the user typed it, or for what the provider's own flags name."""
 
     def impossible(self, target: Target) -> str | None:
         """Why such a target cannot exist anywhere."""
 
-    def unsupported(self, target: Target) -> str | None:
-        """Why this machine cannot run the target, whose cells are then skipped."""
+    def unsupported(self, target: Target, own_node: bool) -> str | None:
+        """Why a cell cannot run, and is skipped. `own_node` says that it would alter or disturb the node."""
 
     def supplies(self, target: Target) -> Sequence[Callable[[], object]]:
         """Steps that fill the cache with all that the target needs. They may run side by side."""

@@ -4,19 +4,25 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from ..errors import WrongCall
+from ..errors import StagingError, WrongCall
 from ..kube.waiting import cancelled
 from ..target import Target
+from .existing.provider import ExistingProvider
+from .kind.provider import KindProvider
 from .local.provider import LocalProvider
 from .provider import Provider
 
-PROVIDERS: dict[str, Provider] = {"local": LocalProvider()}
+PROVIDERS: dict[str, Provider] = {"local": LocalProvider(), "kind": KindProvider(), "existing": ExistingProvider()}
 
 
 def choose(name: str) -> tuple[str, str | None]:
     """The provider that `name` stands for, and what to tell the user about the choice."""
     if name == "auto":
-        return "local", "Using the local provider."
+        if (not_local := PROVIDERS["local"].obstacle()) is None:
+            return "local", "Using the local provider."
+        if not_kind := PROVIDERS["kind"].obstacle():
+            raise StagingError("This machine can start no cluster.", f"{not_local}\n{not_kind}")
+        return "kind", f"Using the kind provider. {not_local.partition('. ')[0]}."
     if name not in PROVIDERS:
         raise WrongCall(f"There is no provider {name!r}.", f"Choose from auto, {', '.join(PROVIDERS)}.")
     return name, None

@@ -30,7 +30,7 @@ class ApiError(StagingError):
         if status == 401:
             cure = "The credentials are wrong or have expired. Log in again, so that `kubectl get nodes` works."
         elif status == 403 and "violates PodSecurity" in message:
-            cure = "Pod Security refuses the pod. Exempt initlab's namespaces, or reach the node with --node-ssh."
+            cure = "If you may exempt initlab, add --namespace-label pod-security.kubernetes.io/enforce=privileged."
         elif status == 403 and " cannot " in message:
             cure = "Grant that verb on that resource, or use another --context."
         super().__init__(f"The API server refused {request} ({status}): {message}", cure)
@@ -48,6 +48,7 @@ class Api:
         self._settings = client.Configuration(proxy="")  # the host's proxy does not lead to loopback
         try:
             config.load_kube_config(kubeconfig, context, self._settings, persist_config=False)
+            self.context: str = context or config.list_kube_config_contexts(kubeconfig)[1]["name"]
         except (config.ConfigException, yaml.YAMLError, TypeError, AttributeError, ValueError, OSError) as error:
             raise WrongCall(
                 f"Cannot use the kubeconfig {kubeconfig or Path('~/.kube/config')}: {error}",
@@ -116,6 +117,13 @@ class Api:
             if error.status != 404:
                 raise
             return None
+
+    def kubelet_config(self, node: str) -> Json:
+        """What the kubelet runs with. Empty on the many clusters that keep it from their users."""
+        try:
+            return dict(self.get(f"/api/v1/nodes/{node}/proxy/configz")["kubeletconfig"])
+        except ApiError:
+            return {}
 
     def _resources(self, api_version: str) -> dict[str, Json]:
         """What the server offers in one group and version, by kind."""

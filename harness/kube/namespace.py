@@ -3,7 +3,7 @@
 import contextlib
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from ..errors import StagingError
@@ -20,7 +20,7 @@ T = TypeVar("T")
 OWNED_LABEL = "app.kubernetes.io/managed-by"
 
 # The stock kubelet's syncFrequency, and the most by which it stretches that at random.
-_STOCK_SYNC_SECONDS, _SYNC_JITTER = 60.0, 1.5
+_STOCK_SYNC_PERIOD, _SYNC_JITTER = "1m", 1.5
 
 
 class PodFiles(Protocol):
@@ -30,13 +30,16 @@ class PodFiles(Protocol):
 
 @dataclass(frozen=True)
 class Placement:
+    """How a cluster wants its namespaces and pods."""
+
     node_name: str
     pinned: bool = False
     image: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 class Namespace:
-    def __init__(self, api: Api, hint: str, placement: Placement, labels: dict[str, str] | None = None) -> None:
+    def __init__(self, api: Api, hint: str, placement: Placement) -> None:
         self.api, self.placement = api, placement
         self.name = f"initlab-{hint[:40].strip('-')}-{secrets.token_hex(3)}"
         self.path = f"/api/v1/namespaces/{self.name}"
@@ -44,7 +47,7 @@ class Namespace:
         self.applied: list[Json] = []
         self.files: PodFiles | None = None
         self.broken: str | None = None
-        metadata = {"name": self.name, "labels": {OWNED_LABEL: "initlab", **(labels or {})}}
+        metadata = {"name": self.name, "labels": {OWNED_LABEL: "initlab", **placement.labels}}
         api.request("POST", "/api/v1/namespaces", {"metadata": metadata})
         try:
             self._watch = PodWatch(api, self.name, self.timeline)
@@ -109,11 +112,8 @@ class Namespace:
     def longest_sync_period(self) -> float:
         from kubernetes.utils.duration import parse_duration
 
-        try:
-            config = self.api.get(f"/api/v1/nodes/{self.placement.node_name}/proxy/configz")
-        except ApiError:  # many clusters keep it from their users
-            return _STOCK_SYNC_SECONDS * _SYNC_JITTER
-        return float(parse_duration(config["kubeletconfig"]["syncFrequency"]).total_seconds()) * _SYNC_JITTER
+        period = self.api.kubelet_config(self.placement.node_name).get("syncFrequency", _STOCK_SYNC_PERIOD)
+        return float(parse_duration(period).total_seconds()) * _SYNC_JITTER
 
     def _delete(self) -> None:
         with contextlib.suppress(StagingError):  # a dead cluster has been reported by now

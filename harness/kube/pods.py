@@ -34,7 +34,7 @@ class Pod:
     def __init__(self, namespace: Namespace, uid: str) -> None:
         self._namespace, self._uid = namespace, uid
         self.name = namespace.wait(lambda: namespace.timeline.latest.get(uid), "the new pod to show").name
-        self._path = f"{namespace.path}/pods/{self.name}"
+        self.path = f"{namespace.path}/pods/{self.name}"
 
     @property
     def now(self) -> Snapshot:
@@ -101,10 +101,10 @@ class Pod:
         raise StagingError(f"No running container of pod {self.name} mounts {path}, and there is no node access.")
 
     def exec(self, container: str, *argv: str) -> str:
-        return self._namespace.api.execute(self._path, container, argv).decode(errors="replace")
+        return self._namespace.api.execute(self.path, container, argv).decode(errors="replace")
 
     def logs(self, container: str) -> str:
-        return self._namespace.api.text(f"{self._path}/log", container=container)
+        return self._namespace.api.text(f"{self.path}/log", container=container)
 
     def wait_for(self, condition: Callable[[], object], what: str, timeout: float = 120) -> Self:
         """Wait while arranging: if `what` does not come, the verdict is `error`."""
@@ -168,7 +168,7 @@ class Pod:
 
     def _catch_up(self) -> None:
         """Until the watch has delivered what the API holds now."""
-        if current := self._namespace.api.find(self._path):
+        if current := self._namespace.api.find(self.path):
             version = current["metadata"]["resourceVersion"]
             self._namespace.wait(
                 lambda: any(each.object["metadata"]["resourceVersion"] == version for each in self.history),
@@ -176,7 +176,7 @@ class Pod:
             )
 
     def patch(self, change: Json) -> None:
-        self._namespace.api.request("PATCH", self._path, change)
+        self._namespace.api.request("PATCH", self.path, change)
 
     def __str__(self) -> str:
         now = self._namespace.timeline.latest[self._uid]

@@ -33,8 +33,8 @@ def roles(spec: Json) -> dict[str, Role]:
 
 
 def _container_status(name: str, role: Role, reported: Json) -> ContainerStatus:
-    details: Json
-    state, details = next(iter(reported.get("state", {}).items()), ("", {}))
+    states: dict[str, Json] = reported.get("state") or {"": {}}
+    state, details = next(iter(states.items()))
     return ContainerStatus(
         name=name,
         role=role,

@@ -1,12 +1,15 @@
 """Carry one unary gRPC call to a runtime's socket."""
 
 import os
+import re
 from typing import Protocol
+from urllib.parse import unquote
 
 from ..errors import StagingError
 from ..kube.waiting import scaled
+from .shell import Shell
 
-NOT_FOUND, UNIMPLEMENTED = 5, 12
+UNKNOWN, NOT_FOUND, UNIMPLEMENTED = 2, 5, 12
 
 
 class CriError(StagingError):
@@ -49,3 +52,26 @@ class SocketChannel:
             return stub(request, timeout=scaled(120))
         except grpc.RpcError as error:
             raise CriError(method, error.code().value[0], error.details() or "") from error
+
+
+class CurlChannel:
+    """For a node that only runs commands. Nearly every node has curl; few have crictl or socat."""
+
+    def __init__(self, shell: Shell, path: str) -> None:
+        self._shell, self._path = shell, path
+
+    def call(self, method: str, request: bytes) -> bytes:
+        argv = ["curl", "-q", "-sS", "--include", "--noproxy", "*", "--http2-prior-knowledge", "--data-binary", "@-"]
+        argv += ["-H", "content-type: application/grpc", "-H", "te: trailers", "--unix-socket", self._path]
+        frame = b"\0" + len(request).to_bytes(4) + request
+        return unframe(method, self._shell.run([*argv, f"http://localhost{method}"], frame))
+
+
+def unframe(method: str, printed: bytes) -> bytes:
+    """curl prints the headers, the message behind a flag and its length, and then the trailers."""
+    headers, _, rest = printed.partition(b"\r\n\r\n")
+    end = 5 + int.from_bytes(rest[1:5]) if rest.startswith(b"\0") else 0
+    fields = dict(re.findall(r"^grpc-(status|message): ?(.*?)\r?$", (headers + b"\n" + rest[end:]).decode(), re.M))
+    if fields.get("status") != "0":
+        raise CriError(method, int(fields.get("status", UNKNOWN)), unquote(fields.get("message", "no gRPC answer")))
+    return rest[5:end]

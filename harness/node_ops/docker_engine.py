@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from io import BytesIO
 from typing import Any
 
 import docker
 import docker.errors
+import requests
+import requests.adapters
 
 from ..errors import StagingError
 from ..kube.waiting import scaled
 from .runtime import POD_UID, Container, Details, Sandbox, State, container_from
+from .shell import Shell
 
 _TYPE, _SANDBOX = "io.kubernetes.docker.type", "io.kubernetes.sandbox.id"
 _STATES: dict[str, State] = {"created": "created", "running": "running", "paused": "running", "exited": "exited"}
@@ -31,6 +35,29 @@ def socket_client(path: str) -> docker.APIClient:
         client = docker.APIClient(f"unix://{path}", timeout=int(scaled(120)))
     client.trust_env = False
     return client
+
+
+class _CurlAdapter(requests.adapters.BaseAdapter):
+    """Carries the SDK's requests, none of which has a body here, through curl on the node."""
+
+    def __init__(self, shell: Shell, path: str) -> None:
+        self._shell, self._path = shell, path
+
+    def send(self, request: requests.PreparedRequest, *_: Any, **__: Any) -> requests.Response:
+        argv = ["curl", "-q", "-sS", "--noproxy", "*", "--unix-socket", self._path, "--write-out", "%{http_code}"]
+        printed = self._shell.run([*argv, "--request", str(request.method), str(request.url)])
+        response = requests.Response()
+        response.url, response.status_code, response.raw = str(request.url), int(printed[-3:]), BytesIO(printed[:-3])
+        return response
+
+
+def shell_client(shell: Shell, path: str) -> docker.APIClient:
+    class Client(docker.APIClient):
+        def get_adapter(self, url: str) -> requests.adapters.BaseAdapter:
+            return _CurlAdapter(shell, path)
+
+    with docker_errors():
+        return Client("http://localhost:2375")  # only a name: nothing connects to it
 
 
 def _moment(text: str) -> float | None:

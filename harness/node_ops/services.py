@@ -53,6 +53,27 @@ class Runit:
         return _matching(self._shell, ["cat", f"/var/log/{name}.log"], containing)
 
 
+class Systemd:
+    """The daemons of a kind node, or of the user's own."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+
+    def pid(self, name: str) -> int | None:
+        said = self._shell.run(["systemctl", "show", "--property=MainPID", name])
+        return int(said.partition(b"=")[2]) or None
+
+    def switch(self, name: str, on: bool) -> None:
+        if on:
+            self._shell.run(["systemctl", "reset-failed", name])  # or a few quick restarts hit the start limit
+        self._shell.run(["systemctl", "start" if on else "stop", name])
+
+    def log(self, name: str, containing: Sequence[str] = ()) -> str:
+        # Some distributions log to a file, and k3s and RKE2 have the kubelet inside a unit of their own.
+        script = 'journalctl -q -o cat --since=-1h -u "$1" -u "k3s*" -u "rke2*"; cat "/var/log/$1.log"'
+        return _matching(self._shell, ["sh", "-c", script, "sh", name], containing)
+
+
 def _matching(shell: Shell, source: list[str], texts: Sequence[str]) -> str:
     """Filter on the node: a kubelet's whole log is too much to carry for every case."""
     script = 'text=$1; shift; "$@" 2>/dev/null | grep -aF -e "$text" | tail -n 3000'

@@ -2,10 +2,12 @@
 
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
+from subprocess import PIPE
 from typing import Protocol
 
 from ..errors import CommandError, StagingError
-from ..kube.waiting import scaled
+from ..kube.waiting import poll, scaled
 
 NODE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 COMMAND_SECONDS = 120
@@ -19,20 +21,35 @@ class Shell(Protocol):
 def run_here(
     argv: Sequence[str], stdin: bytes = b"", env: dict[str, str] | None = None, timeout: float = COMMAND_SECONDS
 ) -> bytes:
-    """Run a program of this machine."""
+    """Run a program of this machine, and end it if the run is interrupted."""
     try:
-        done = subprocess.run(argv, input=stdin, env=env, capture_output=True, timeout=scaled(timeout))
+        process = subprocess.Popen(argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=env)
     except FileNotFoundError as error:
         raise StagingError(f"`{argv[0]}` is not installed.", "Install it, or add it to PATH.") from error
-    except subprocess.TimeoutExpired as error:
-        raise CommandError(argv, -9, f"no answer in {error.timeout:.0f} s".encode()) from error
-    if done.returncode:
-        raise CommandError(argv, done.returncode, done.stderr or done.stdout)
-    return done.stdout
+    unsent = [stdin]
+
+    def ended() -> tuple[bytes, bytes] | None:
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(unsent.pop() if unsent else None, timeout=0.5)
+        return None
+
+    with process:
+        try:
+            output, errors = poll(ended, scaled(timeout), 0) or (b"", b"it did not end in time")
+        finally:
+            process.kill()
+    if process.returncode:
+        raise CommandError(argv, process.returncode, errors or output)
+    return output
+
+
+def with_closed_stdin(argv: Sequence[str], stdin: bytes) -> list[str]:
+    """For transports that cannot close standard input: the command sees its end all the same."""
+    return ["sh", "-c", 'n=$1; shift; head -c "$n" | "$@"', "sh", str(len(stdin)), *argv] if stdin else list(argv)
 
 
 def write_file(shell: Shell, path: str, content: bytes) -> None:
     """The file appears whole, so that a kubelet watching its folder never reads half of it."""
     folder, _, name = path.rpartition("/")
-    script = 'mkdir -p "$1" && head -c "$3" > "$1/.$2" && mv "$1/.$2" "$1/$2"'
-    shell.run(["sh", "-c", script, "sh", folder, name, str(len(content))], content)
+    script = 'mkdir -p "$1" && cat > "$1/.$2" && mv "$1/.$2" "$1/$2"'
+    shell.run(["sh", "-c", script, "sh", folder, name], content)

@@ -42,7 +42,7 @@ def apply(_initlab_stage: "Stage") -> Callable[..., Any]:
 def node(_initlab_stage: "Stage") -> "Node":
     """initlab: stage faults on the node that runs the case's pods."""
     if _initlab_stage.node is None:
-        pytest.skip("The case needs access to the node, and there is none.")
+        pytest.skip(f"The case needs access to the node. {_initlab_stage.access.no_node_because}")
     return _initlab_stage.node
 
 

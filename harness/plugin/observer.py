@@ -67,7 +67,7 @@ class Observer:
 
     def _conclude(self, stage: Stage, cell: Cell, seen: Observation) -> None:
         seen.checks, seen.facts = stage.expect.checks, stage.access.facts
-        seen.kubelet_config = cell.cluster_target.settings.config
+        seen.kubelet_config = stage.access.kubelet_config | cell.cluster_target.settings.config
         seen.seconds = stage.namespace.timeline.elapsed
         try:
             stage.require_alive()

@@ -92,7 +92,8 @@ def cell_of(item: pytest.Item) -> Cell:
     assert isinstance(item, pytest.Function)
     target = item.callspec.params["_initlab_cell"]
     assert isinstance(target, Target)
-    reasons = [PROVIDERS[target.provider].unsupported(target)]
+    settings, exclusive = _settings(item), item.get_closest_marker("exclusive") is not None
+    reasons = [PROVIDERS[target.provider].unsupported(target, own_node=exclusive or bool(settings))]
     for feature in (each for mark in item.iter_markers("needs") for each in mark.args):
         if feature not in _FEATURES:
             raise WrongCall(f"{item.originalname} needs {feature!r}.", f"Known features: {', '.join(_FEATURES)}.")
@@ -101,8 +102,8 @@ def cell_of(item: pytest.Item) -> Cell:
     return Cell(
         case=_case_name(item, target),
         target=target,
-        settings=_settings(item),
-        exclusive=item.get_closest_marker("exclusive") is not None,
+        settings=settings,
+        exclusive=exclusive,
         seconds=takes.args[0] if takes and takes.args else _USUAL_SECONDS,
         skip=next(filter(None, reasons), None),
     )

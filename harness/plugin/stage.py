@@ -10,7 +10,7 @@ from ..clusters.pool import lease
 from ..files import bundled
 from ..kube import manifests, workloads
 from ..kube.api import Api, Json
-from ..kube.namespace import Namespace, Placement
+from ..kube.namespace import Namespace
 from ..kube.pods import Pod
 from ..node_ops.node import Node
 from ..node_ops.recorder import Recorder
@@ -23,10 +23,10 @@ class Stage:
         assert cell.cluster
         self._folders = [folder, bundled("manifests")]
         self.access = lease(plan.pool, cell.cluster)
-        self.machine = machine_of(self.access)
         api = Api(self.access.kubeconfig, self.access.context)
+        self.machine = machine_of(self.access, api)
         hint = re.sub(r"[^a-z0-9]+", "-", cell.case.lower())
-        self.namespace = Namespace(api, hint, Placement(self.access.node_name))
+        self.namespace = Namespace(api, hint, self.access.placement)
         self.expect = Expect(self.namespace)
         self.recorder: Recorder | None = None
         self.node: Node | None = None

@@ -1,6 +1,7 @@
 """This machine's processor, as each download source spells it."""
 
 import platform
+import sys
 from typing import NamedTuple
 
 from ..errors import StagingError
@@ -21,3 +22,10 @@ def architecture() -> Architecture:
     if machine not in _BY_MACHINE:
         raise StagingError(f"initlab has no binaries for {machine}.", "Use an x86-64 or ARM64 machine.")
     return _BY_MACHINE[machine]
+
+
+def host_subdir() -> str:
+    """conda's name for this machine. Nodes always run Linux, but kind runs here."""
+    if sys.platform == "darwin":
+        return "osx-arm64" if architecture() is _ARM64 else "osx-64"
+    return architecture().conda

@@ -16,6 +16,17 @@ PAUSE = "initlab.invalid/pause:1"
 Tree = Mapping[str, bytes | str | None]
 
 
+def tree_of(folder: Path) -> dict[str, bytes | str | None]:
+    return {
+        str(path.relative_to(folder)): str(path.readlink())
+        if path.is_symlink()
+        else None
+        if path.is_dir()
+        else path.read_bytes()
+        for path in sorted(folder.rglob("*"))
+    }
+
+
 def tar_of(tree: Tree) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:

@@ -1,35 +1,42 @@
-"""The root file system of a `local` node: runtimes, etcd, network plugins and the two images."""
+"""The root file system of a node: runtimes, tools, network plugins and the two images."""
 
+import json
 import subprocess
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from . import cache, debian, images
 from .architecture import architecture
 
 SUITE = "bookworm"
+BRIDGE, POD_NETWORK = "cni0", "10.244.0.0/24"
 IMAGES = "usr/share/initlab/images.tar"
 
 # Raise it with any change to what `_build` makes, so that old caches are not used.
 _REVISION = 1
-_PACKAGES = (
-    *("containerd", "runc", "docker.io", "containernetworking-plugins", "etcd-server"),
-    *("busybox-static", "catatonit", "runit"),
+_ANY_NODE = (
+    *("containerd", "runc", "containernetworking-plugins", "busybox-static", "catatonit"),
     # What the kubelet and the harness call on a node.
     *("coreutils", "curl", "dash", "findutils", "grep", "iproute2", "iptables", "mount", "sed", "util-linux"),
 )
 _PLUGINS = {"bridge", "host-local", "loopback"}
 
 
-def entry_name() -> str:
-    return f"node-{SUITE}-{architecture().go}-r{_REVISION}"
+def _entry(name: str, packages: Sequence[str]) -> Path:
+    return cache.entry(f"{name}-{SUITE}-{architecture().go}-r{_REVISION}", partial(_build, name, packages))
 
 
 def node_files() -> Path:
-    return cache.entry(entry_name(), _build)
+    return _entry("node", ("docker.io", "etcd-server", "runit"))
 
 
-def _build(into: Path, scratch: Path) -> None:
-    debian.install("the node's files", SUITE, _PACKAGES, into, scratch)
+def kind_node_files() -> Path:
+    return _entry("kind-node", ("bash", "systemd"))
+
+
+def _build(name: str, packages: Sequence[str], into: Path, scratch: Path) -> None:
+    debian.install(f"the {name}'s files", SUITE, (*_ANY_NODE, *packages), into, scratch)
     for plugin in (into / "usr/lib/cni").iterdir():
         if plugin.name not in _PLUGINS:
             plugin.unlink()
@@ -41,3 +48,13 @@ def _build(into: Path, scratch: Path) -> None:
     applets = subprocess.run([busybox, "--list"], check=True, capture_output=True, text=True).stdout.split()
     (into / IMAGES).parent.mkdir(parents=True)
     images.write_archive(into / IMAGES, busybox, applets, into / "usr/bin/catatonit")
+
+
+def containerd_config() -> str:
+    return (Path(__file__).with_name("templates") / "containerd.toml").read_text().format(pause=images.PAUSE)
+
+
+def network_config() -> str:
+    bridge = {"type": "bridge", "bridge": BRIDGE, "isDefaultGateway": True}
+    plugin = bridge | {"ipam": {"type": "host-local", "subnet": POD_NETWORK}}
+    return json.dumps({"cniVersion": "0.4.0", "name": "initlab", "plugins": [plugin]})

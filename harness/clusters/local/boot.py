@@ -29,9 +29,8 @@ from .syscalls import (
 )
 
 NODE_NAME = "initlab-node"
-NODE_ADDRESS = "10.244.0.1"
-POD_NETWORK = "10.244.0.0/24"
-BRIDGE = "cni0"
+# The pods' gateway and bridge, as the node's files configure them. The node has no other interface.
+NODE_ADDRESS, BRIDGE = "10.244.0.1", "cni0"
 
 _ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from ...errors import StagingError
 from ...kube.api import Api, ApiError, Json, Unreachable
+from ...kube.namespace import Placement
 from ...kube.waiting import TimedOut, wait_until
 from ...node_ops.namespace_shell import NamespaceShell, process_birth
 from ...node_ops.services import Runit, last_words
@@ -47,7 +48,7 @@ class LocalCluster:
         node = self._start_daemons(Api(kubeconfig))
         return Access(
             kubeconfig=kubeconfig,
-            node_name=NODE_NAME,
+            placement=Placement(NODE_NAME),
             node=ByNamespace(pid=pid, birth=birth, daemons=self._started),
             runtime_socket=components.SOCKETS[self._target.runtime],
             facts=read_facts(node, self._shell, self._services.pid("kubelet")),

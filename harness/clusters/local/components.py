@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ...node_ops.services import Runit
+from ...supply import node_files
 from ...supply.images import PAUSE
 from ...target import DOCKERSHIM_REMOVED, Target, release
 from ..kubelet import kubelet_config
-from .boot import BRIDGE, NODE_ADDRESS, NODE_NAME, POD_NETWORK
+from .boot import NODE_ADDRESS, NODE_NAME
 from .credentials import FOLDER as PKI
 from .relay import API_PORT
 
@@ -131,18 +132,6 @@ def commands(target: Target) -> dict[str, list[str]]:
 
 def files(target: Target, machine_id: str) -> dict[str, str]:
     """What goes on top of the node's files, by path."""
-    network = {
-        "cniVersion": "0.4.0",
-        "name": "initlab",
-        "plugins": [
-            {
-                "type": "bridge",
-                "bridge": BRIDGE,
-                "isDefaultGateway": True,
-                "ipam": {"type": "host-local", "subnet": POD_NETWORK},
-            }
-        ],
-    }
     tree = {
         "/etc/passwd": "root:x:0:0:root:/root:/bin/sh\n",
         "/etc/group": "root:x:0:\n",
@@ -151,11 +140,12 @@ def files(target: Target, machine_id: str) -> dict[str, str]:
         "/etc/os-release": 'ID=debian\nPRETTY_NAME="initlab node"\n',
         "/etc/machine-id": f"{machine_id}\n",
         "/etc/kubernetes/manifests/.keep": "",
-        "/etc/cni/net.d/10-initlab.conflist": json.dumps(network),
-        "/etc/containerd/config.toml": (_TEMPLATES / f"{target.runtime}.toml").read_text().format(pause=PAUSE),
+        "/etc/cni/net.d/10-initlab.conflist": node_files.network_config(),
+        "/etc/containerd/config.toml": node_files.containerd_config(),
         _KUBELET_CONFIG: json.dumps(_kubelet_config(target), indent=2),
     }
     if target.runtime == "docker":
+        tree["/etc/containerd/config.toml"] = (_TEMPLATES / "docker.toml").read_text()
         tree["/usr/local/bin/runc"] = (_TEMPLATES / "runc.sh").read_text()
     for name, argv in commands(target).items():
         tree[f"{Runit.FOLDER}/{name}/run"] = f"#!/bin/sh\nexec {shlex.join(argv)} >>/var/log/{name}.log 2>&1\n"

@@ -3,15 +3,17 @@
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
-from ...supply import binaries, node_files, versions
+from ...errors import WrongCall
+from ...request import Request
+from ...supply import binaries, node_files, own_binaries, versions
 from ...supply.catalog import catalog
-from ...target import DOCKERSHIM_REMOVED, Release, Target
+from ...target import DOCKERSHIM_REMOVED, Target
+from ..kubelet import too_old_for_cgroup_v2
 from ..provider import Cluster
 from . import cgroups
 from .requirements import first_unmet
-
-_CGROUP_V2_FROM: Release = (1, 19, 0)
 
 
 class LocalProvider:
@@ -22,21 +24,24 @@ class LocalProvider:
     def offered(self) -> list[str]:
         return list(catalog())
 
-    def resolve(self, typed: str) -> str:
-        return versions.resolve(typed)
+    def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
+        if request.kube_dir is None:
+            return [Target(version=version) for version in dict.fromkeys(map(versions.resolve, typed))]
+        if typed:
+            raise WrongCall("--kube-dir brings its own version.", "Leave out --kube.")
+        folder = Path(request.kube_dir).expanduser().resolve()
+        version = own_binaries.folder_version(folder)
+        return [
+            Target(version=version, kube_dir=str(folder), kubelet=own_binaries.kubelet(folder / "kubelet", version))
+        ]
 
     def impossible(self, target: Target) -> str | None:
         if target.runtime == "docker" and target.kubelet_release >= DOCKERSHIM_REMOVED:
             return "the kubelet has no Docker support from 1.24"
         return None
 
-    def unsupported(self, target: Target) -> str | None:
-        if cgroups.mode() == "v2" and target.kubelet_release < _CGROUP_V2_FROM:
-            return (
-                "This machine has cgroup v2, on which kubelets before 1.19 do not start. "
-                "Use 1.19 or later, or boot with systemd.unified_cgroup_hierarchy=0."
-            )
-        return None
+    def unsupported(self, target: Target, own_node: bool) -> str | None:
+        return too_old_for_cgroup_v2(target) if cgroups.mode() == "v2" else None
 
     def supplies(self, target: Target) -> Sequence[Callable[[], object]]:
         return [node_files.node_files, partial(binaries.folder_of, target)]

@@ -1,0 +1,1 @@
+"""The `existing` provider: the user's own cluster, which initlab treats as a guest would."""

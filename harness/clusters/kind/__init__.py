@@ -1,0 +1,1 @@
+"""The `kind` provider: a node as a Docker container."""

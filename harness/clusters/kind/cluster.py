@@ -1,0 +1,122 @@
+"""Start a kind cluster, step by step."""
+
+import json
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from ...errors import CommandError, StagingError
+from ...kube.api import Api, ApiError, Json, Unreachable
+from ...kube.namespace import Placement
+from ...kube.waiting import TimedOut, wait_until
+from ...node_ops.container_shell import ContainerShell
+from ...node_ops.docker_engine import docker_errors, socket_client
+from ...node_ops.services import Systemd, last_words
+from ...supply import binaries
+from ...supply.images import tar_of
+from ...target import Target
+from ..access import Access, ByContainer
+from ..facts import is_ready, read_facts
+from ..kubelet import kubelet_config
+from ..registry import Home, leftovers
+from . import engine, node_images
+from .driver import Driver
+
+
+def configuration(name: str, target: Target) -> Json:
+    flags = dict((*flag.lstrip("-").split("=", 1), "true")[:2] for flag in ("--v=3", *target.settings.flags))
+    patches = [
+        {"kind": "KubeletConfiguration", **kubelet_config(target)},
+        {"kind": "InitConfiguration", "nodeRegistration": {"kubeletExtraArgs": flags}},
+    ]
+    return {
+        "apiVersion": "kind.x-k8s.io/v1alpha4",
+        "kind": "Cluster",
+        "name": name,
+        "featureGates": target.feature_gates,
+        "nodes": [{"role": "control-plane", "image": node_images.image_of(target)}],
+        "kubeadmConfigPatches": [json.dumps(patch) for patch in patches],
+    }
+
+
+class KindCluster:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._undo = ExitStack()
+
+    def start(self) -> Access:
+        reap()
+        home, socket = Home("kind"), engine.socket_path()
+        self._undo.callback(home.release)
+        home.write("engine", socket)
+        config = home.write("kind.json", json.dumps(configuration(home.name, self._target)))
+        driver = Driver(binaries.kind(), socket, config, home.folder / "kubeconfig")
+        self._undo.callback(lambda: (driver.delete(), home.remove()))
+        name = f"{home.name}-control-plane"
+        self._shell = ContainerShell(socket, name)
+        self._services = Systemd(self._shell)
+        self._create(driver)
+        self._load_image()
+        self._replace_kubelet()
+        api = Api(str(driver.kubeconfig))
+        return Access(
+            kubeconfig=str(driver.kubeconfig),
+            placement=Placement(name, image=self._target.image),
+            node=ByContainer(engine=socket, container=name),
+            runtime_socket="/run/containerd/containerd.sock",
+            facts=read_facts(self._wait_ready(api, name), self._shell, self._services.pid("kubelet")),
+        )
+
+    def stop(self) -> None:
+        self._undo.close()
+
+    def _create(self, driver: Driver) -> None:
+        try:
+            driver.create(options=["--retain"])  # a failed node stays until `stop`, so that its log can be read
+        except CommandError as error:
+            told = [line[:300] for line in error.output.splitlines() if "error" in line.lower()][:3]
+            with suppress(StagingError):
+                told.append(last_words(self._services, "kubelet"))
+            raise StagingError("kind could not create the cluster.", "\n".join(told) or error.output[-1000:]) from error
+
+    def _load_image(self) -> None:
+        """From the engine, as `kind load` would: each cluster pulling its own would need the network."""
+        if image := node_images.pod_image(self._target):
+            with docker_errors():
+                archive = b"".join(engine.client().get_image(image))
+            self._shell.copy_in("/kind", tar_of({"pods.tar": archive}))
+            self._shell.run(["ctr", "--namespace=k8s.io", "images", "import", "/kind/pods.tar"])
+
+    def _replace_kubelet(self) -> None:
+        if self._target.kubelet:
+            self._services.switch("kubelet", on=False)
+            self._shell.copy_in("/usr/bin", tar_of({"kubelet": Path(self._target.kubelet.path).read_bytes()}))
+            self._services.switch("kubelet", on=True)
+
+    def _wait_ready(self, api: Api, name: str) -> Json:
+        def schedulable() -> Json | None:
+            with suppress(ApiError, Unreachable):
+                node = api.get(f"/api/v1/nodes/{name}")
+                reported = read_facts(node, None, None).kubernetes
+                replaced = self._target.kubelet is None or reported == self._target.kubelet.version
+                if replaced and is_ready(node) and not node["spec"].get("taints"):
+                    return node
+            return None
+
+        try:
+            return wait_until(schedulable, "the node to be Ready", 300, 0.3)
+        except TimedOut as error:
+            raise StagingError(str(error), last_words(self._services, "kubelet")) from error
+
+
+def reap() -> list[str]:
+    """Only containers with the name of one of our dead clusters are removed."""
+    reaped = []
+    for folder in leftovers("kind"):
+        if (folder / "engine").exists() and Path(socket := (folder / "engine").read_text()).exists():
+            docker = socket_client(socket)
+            with docker_errors():
+                label = f"io.x-k8s.kind.cluster=initlab-{folder.name}"
+                for container in docker.containers(all=True, filters={"label": label}):
+                    docker.remove_container(container["Id"], v=True, force=True)
+        reaped.append(folder.name)
+    return reaped

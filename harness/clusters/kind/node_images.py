@@ -1,0 +1,86 @@
+"""Which image a kind node boots from: the official one, one that initlab built, or the user's."""
+
+import re
+import sys
+import tempfile
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from ...errors import StagingError, WrongCall
+from ...kube.manifests import BUSYBOX
+from ...supply import cache as download_cache
+from ...supply import versions
+from ...supply.releases import VERSION
+from ...target import Target
+from . import engine
+
+BUILT = "initlab/node"
+
+
+@cache
+def pinned() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("official_images.toml").read_text())
+
+
+def official(version: str) -> str:
+    return f"kindest/node:v{version}" + (f"@sha256:{pinned()[version]}" if version in pinned() else "")
+
+
+def choose(typed: str) -> Target:
+    """The official image, unless the engine lacks it and has one that initlab built."""
+    wanted = versions.normalised(typed)
+    if wanted == versions.LATEST:
+        wanted = list(pinned())[-1]
+    built = [tag.removeprefix("v") for tag in engine.tags(BUILT) if re.fullmatch(f"v{VERSION}", tag)]
+    version = versions.pick(wanted, pinned()) or (wanted if re.fullmatch(VERSION, wanted) else None)
+    if (own := versions.pick(wanted, built)) and not (version and engine.has_image(official(version))):
+        return Target(version=own, provider="kind", node_image=f"{BUILT}:v{own}")
+    if version is None:
+        raise versions.not_on_offer(wanted, {*pinned(), *built}, " for kind")
+    return Target(version=version, provider="kind")
+
+
+def named(image: str) -> Target:
+    engine.pull(image, "Check --node-image.")
+    try:
+        version = engine.read_file(image, "/kind/version").decode().strip().removeprefix("v")
+    except StagingError as error:
+        raise WrongCall(f"{image} is no kind node image: it has no /kind/version.", "Check --node-image.") from error
+    return Target(version=version, provider="kind", node_image=image)
+
+
+def image_of(target: Target) -> str:
+    return target.node_image or official(target.version)
+
+
+def pull(target: Target) -> None:
+    cure = f"`initlab fetch --node-image --kube {target.version}` builds an image with no registry."
+    engine.pull(image_of(target), cure)
+
+
+def pod_image(target: Target) -> str | None:
+    """The image to copy from the engine into the node. Those that initlab builds hold busybox already."""
+    return target.image or (None if image_of(target).startswith(f"{BUILT}:") else BUSYBOX)
+
+
+def pull_pod_image(target: Target) -> None:
+    if image := pod_image(target):
+        engine.pull(image, "Name a busybox image that can be had with --image.")
+
+
+def build(version: str) -> str:
+    from ...node_ops.docker_engine import docker_errors
+    from ...supply import kind_image
+
+    if sys.platform != "linux":
+        raise StagingError("Node images are built on Linux only.", "Build it there, and move it with `docker save`.")
+    client = engine.client()
+    with tempfile.TemporaryFile(dir=download_cache.folder("partial")) as archive:
+        kind_image.write_root(version, archive)
+        archive.seek(0)
+        with docker_errors():
+            client.import_image_from_data(archive, BUILT, f"v{version}", list(kind_image.INSTRUCTIONS))
+    if f"v{version}" not in engine.tags(BUILT):
+        raise StagingError("Docker did not take the node image.", "Check that its disk has 1 GB free.")
+    return f"{BUILT}:v{version}"

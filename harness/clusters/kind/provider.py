@@ -1,0 +1,62 @@
+"""The `kind` provider."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ...errors import StagingError, WrongCall
+from ...request import Request, words
+from ...supply import binaries, versions
+from ...target import Target
+from ..kubelet import too_old_for_cgroup_v2
+from ..provider import Cluster
+from . import engine, node_images
+
+
+class KindProvider:
+    def obstacle(self) -> str | None:
+        try:
+            engine.client()
+        except StagingError as error:
+            cause = str(error).replace("\n", " ")
+            return f"The kind provider needs a running Docker engine that this user may use. {cause}"
+        return None
+
+    def offered(self) -> list[str]:
+        return list(node_images.pinned())
+
+    def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
+        if "docker" in words(request.runtime):
+            raise WrongCall("kind nodes have containerd only.", "For Docker as the runtime, use --provider local.")
+        if obstacle := self.obstacle():
+            raise StagingError(obstacle)
+        if not (image := request.node_image):
+            found = [node_images.choose(each) for each in typed]
+        elif "{version}" in image and typed:
+            found = [node_images.named(image.replace("{version}", versions.normalised(each))) for each in typed]
+        else:
+            found = [node_images.named(image)]
+            for each in typed:
+                if not versions.pick(versions.normalised(each), [found[0].version]):
+                    raise WrongCall(f"{image} holds Kubernetes {found[0].version}, not {each}.", "Leave out --kube.")
+        for target in found:
+            say(f"Kubernetes {target.version} comes from {node_images.image_of(target).partition('@')[0]}.")
+        return list({target.id: target for target in found}.values())
+
+    def impossible(self, target: Target) -> str | None:
+        return None
+
+    def unsupported(self, target: Target, own_node: bool) -> str | None:
+        return too_old_for_cgroup_v2(target) if engine.cgroup_version() == "2" else None
+
+    def supplies(self, target: Target) -> Sequence[Callable[[], object]]:
+        return [binaries.kind, partial(node_images.pull, target), partial(node_images.pull_pod_image, target)]
+
+    def cluster(self, target: Target) -> Cluster:
+        from .cluster import KindCluster
+
+        return KindCluster(target)
+
+    def reap(self) -> list[str]:
+        from .cluster import reap
+
+        return reap()
