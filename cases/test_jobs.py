@@ -54,7 +54,7 @@ def test_job_deadline_ends_stuck_init(apply, expect):
     job = apply("job-stuck-init.yaml")
     pod = job.wait_pod().wait_state("init", "running")
 
-    expect.eventually("job-ends", lambda: job.outcome, job, within=90)
+    expect.eventually("job-ends", lambda: job.outcome, job, within=60)
 
     expect("deadline-exceeded", job.outcome == "DeadlineExceeded", job)
     expect("app-never-ran", not pod.ever_started("app"), pod)

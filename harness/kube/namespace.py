@@ -38,6 +38,10 @@ class Placement:
     labels: dict[str, str] = field(default_factory=dict)
 
 
+def _canary() -> Json:
+    return manifests.load("canary.yaml", [bundled("manifests")])[0]
+
+
 class Namespace:
     def __init__(self, api: Api, hint: str, placement: Placement) -> None:
         self.api, self.placement = api, placement
@@ -85,25 +89,26 @@ class Namespace:
         manifest = self.fit(manifest)
         if manifest["kind"] == "CronJob":  # batch/v1 serves it from 1.21, batch/v1beta1 until 1.24
             manifest["apiVersion"] = "batch/v1" if "CronJob" in self.api.resources("batch/v1") else "batch/v1beta1"
-        path, query = self.collection(manifest), {"dryRun": "All"} if dry_run else {}
-
-        def accepted() -> Json | None:
-            try:
-                return self.api.request("POST", path, manifest, "application/json", **query)
-            except ApiError as error:  # a new namespace's service account, and its token, come a little later
-                if 'serviceaccount "default" not found' in error.message or "No API token" in error.message:
-                    return None
-                raise
-
-        created = self.wait(accepted, "the namespace's default service account", every=0.2)
+        if not self.applied:
+            self.wait(self._takes_pods, "the namespace's default service account", every=0.2)
+        query = {"dryRun": "All"} if dry_run else {}
+        created = self.api.request("POST", self.collection(manifest), manifest, "application/json", **query)
         if not dry_run:
             self.applied.append(manifest)
         return created
 
+    def _takes_pods(self) -> bool:
+        """A new namespace's service account, and its token, come a little later. Controllers would back off."""
+        try:
+            self.api.request("POST", f"{self.path}/pods", self.fit(_canary()), dryRun="All")
+        except ApiError as error:
+            return 'serviceaccount "default" not found' not in error.message and "No API token" not in error.message
+        return True
+
     def prove_kubelet_alive(self) -> None:
         """Have the kubelet run a canary pod from start to end, and report it."""
         with self.timeline.step("run a canary pod"):
-            uid = self.create(manifests.load("canary.yaml", [bundled("manifests")])[0])["metadata"]["uid"]
+            uid = self.create(_canary())["metadata"]["uid"]
             self.wait(
                 lambda: (seen := self.timeline.latest.get(uid)) and seen.phase == "Succeeded",
                 "the kubelet to run a canary pod",

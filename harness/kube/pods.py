@@ -1,5 +1,6 @@
 """The handle that a case holds on one pod."""
 
+import itertools
 import secrets
 from collections import Counter
 from collections.abc import Callable
@@ -19,6 +20,10 @@ LEDGER = "/ledger/runs"
 # The other two give the container time to write its line, and the status time to reach the API.
 _SYNCS = 5
 _SYNC_KEY = "initlab/sync"
+
+# A busy kubelet may fill the volume from the pod as it was, and then not again for a minute.
+# So after this long the annotation is changed once more. Any of the changes proves the sync.
+_ECHO_SECONDS = 5
 
 _HOPELESS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
 
@@ -150,16 +155,19 @@ class Pod:
 
     def _echo(self) -> bool:
         """One sync: change an annotation, and see it arrive in the pod's volume. False if the pod ends."""
-        token = secrets.token_hex(4)
-        self.patch({"metadata": {"annotations": {_SYNC_KEY: token}}})
+        token, changes = secrets.token_hex(4), itertools.count()
 
         def arrived() -> bool:
             try:
-                return token in self.read(f"{SYNC_FOLDER}/annotations")
+                return not self._can_echo() or token in self.read(f"{SYNC_FOLDER}/annotations")
             except (CommandError, ApiError):  # the pod may be ending under us
                 return False
 
-        self._namespace.wait(lambda: not self._can_echo() or arrived(), "the kubelet to sync the pod", 90, 0.2)
+        def echoed() -> bool:
+            self.patch({"metadata": {"annotations": {_SYNC_KEY: f"{token}-{next(changes)}"}}})
+            return poll(arrived, _ECHO_SECONDS, 0.2)
+
+        self._namespace.wait(echoed, "the kubelet to sync the pod", 60)
         return self._can_echo()
 
     def _outwait_sync_period(self) -> None:

@@ -1,5 +1,6 @@
 """Handles on the objects that own pods."""
 
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Self
@@ -7,6 +8,7 @@ from typing import Self
 from .api import Json
 from .namespace import Namespace
 from .pods import Pod
+from .waiting import poll, scaled
 
 # These objects are polled, not watched. Their controllers take seconds, so this is often enough.
 _POLL_SECONDS = 0.5
@@ -59,6 +61,15 @@ class Job(Workload):
             if each["status"] == "True" and each["type"] in ("Complete", "Failed"):
                 return str(each["reason"] if each["type"] == "Failed" else "Complete")
         return None
+
+    def settle(self) -> Self:
+        """Also have the controller look at the Job again. Old ones can lose the timer of its deadline."""
+        self._namespace.api.request(
+            "PATCH", self._path, {"metadata": {"annotations": {"initlab/sync": str(time.time())}}}
+        )
+        super().settle()
+        poll(lambda: self.outcome, scaled(5), _POLL_SECONDS)
+        return self
 
     def wait_finished(self) -> Self:
         with self._namespace.timeline.step(f"wait for Job {self.name} to end"):

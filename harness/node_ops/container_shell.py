@@ -24,7 +24,7 @@ class ContainerShell:
             with closing(self._client.exec_start(made, socket=True)) as stream:
                 if stdin:
                     stream._sock.sendall(stdin)  # the SDK hands out a read-only wrapper of its socket
-                for channel, data in frames_iter(stream, tty=False):
+                for channel, data in frames_iter(stream, tty=False):  # type: ignore[no-untyped-call]
                     (output if channel == STDOUT else errors).extend(data)
                 stream._response.close()
 

@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from ..errors import StagingError
 from ..kube.namespace import Namespace
-from ..kube.pods import READ_SCRIPT
 from ..kube.snapshots import Snapshot
 from ..kube.timeline import Execution
 from .machine import Machine
@@ -83,7 +82,7 @@ class Recorder:
         found = self._on_node(pod, path) or (self.look() and self._on_node(pod, path))
         if not found:
             raise StagingError(f"No container of pod {pod.name} has mounted a volume that holds {path}.")
-        return self._machine.shell.run(["sh", "-c", READ_SCRIPT, "sh", found]).decode(errors="replace")
+        return self._machine.read_file(found)
 
     def _on_node(self, pod: Snapshot, path: str) -> str | None:
         wanted = PurePosixPath(path)

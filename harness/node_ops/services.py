@@ -1,11 +1,14 @@
 """Start, stop and read the logs of a node's daemons."""
 
 import re
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
-from ..errors import CommandError
-from ..kube.waiting import wait_until
+from ..errors import CommandError, StagingError
+from ..kube.waiting import poll, scaled, wait_until
+from .namespace_shell import NamespaceShell
 from .shell import Shell
 
 
@@ -23,15 +26,23 @@ class Runit:
 
     FOLDER = "/etc/service"
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: NamespaceShell) -> None:
         self._shell = shell
 
+    @classmethod
+    def files(cls, name: str, argv: Sequence[str]) -> dict[str, str]:
+        """What defines a daemon that is down until it is switched on."""
+        script = f"#!/bin/sh\nexec {shlex.join(argv)} >>/var/log/{name}.log 2>&1\n"
+        return {f"{cls.FOLDER}/{name}/run": script, f"{cls.FOLDER}/{name}/down": ""}
+
     def pid(self, name: str) -> int | None:
-        return int(self._shell.run(["cat", f"{self.FOLDER}/{name}/supervise/pid"]) or 0) or None
+        try:
+            return int(Path(self._shell.host_path(f"{self.FOLDER}/{name}/supervise/pid")).read_text() or 0) or None
+        except OSError as error:
+            raise StagingError("The node is gone: its first process has ended.") from error
 
     def dead(self, names: list[str]) -> list[str]:
-        states = self._shell.run(["cat", *(f"{self.FOLDER}/{name}/supervise/stat" for name in names)])
-        return [name for name, state in zip(names, states.splitlines(), strict=True) if state == b"down"]
+        return [name for name in names if self.pid(name) is None]
 
     def switch(self, name: str, on: bool) -> None:
         def told() -> bool:
@@ -42,12 +53,10 @@ class Runit:
             return True
 
         wait_until(told, f"runit to take charge of {name}", 20, 0.02)
-        # A daemon that fails at once may never be seen running, but it leaves its log.
-        wait_until(
-            lambda: bool(self.pid(name)) == on or (on and bool(self.log(name))),
-            f"{name} to {'start' if on else 'stop'}",
-            interval=0.02,
-        )
+        if on:
+            poll(lambda: self.pid(name), scaled(5), 0.01)  # one that fails at once is never seen running
+        else:
+            wait_until(lambda: not self.pid(name), f"{name} to stop", interval=0.02)
 
     def log(self, name: str, containing: Sequence[str] = ()) -> str:
         return _matching(self._shell, ["cat", f"/var/log/{name}.log"], containing)

@@ -23,7 +23,8 @@ from .driver import Driver
 
 
 def configuration(name: str, target: Target) -> Json:
-    flags = dict((*flag.lstrip("-").split("=", 1), "true")[:2] for flag in ("--v=3", *target.settings.flags))
+    parted = (flag.lstrip("-").partition("=") for flag in ("--v=3", *target.settings.flags))
+    flags = {name: value if equals else "true" for name, equals, value in parted}
     patches = [
         {"kind": "KubeletConfiguration", **kubelet_config(target)},
         {"kind": "InitConfiguration", "nodeRegistration": {"kubeletExtraArgs": flags}},
@@ -46,11 +47,11 @@ class KindCluster:
     def start(self) -> Access:
         reap()
         home, socket = Home("kind"), engine.socket_path()
-        self._undo.callback(home.release)
+        self._undo.callback(home.release)  # if deleting fails, `initlab clean` finds the folder and tries again
         home.write("engine", socket)
         config = home.write("kind.json", json.dumps(configuration(home.name, self._target)))
         driver = Driver(binaries.kind(), socket, config, home.folder / "kubeconfig")
-        self._undo.callback(lambda: (driver.delete(), home.remove()))
+        self._undo.callback(_delete, driver, home)
         name = f"{home.name}-control-plane"
         self._shell = ContainerShell(socket, name)
         self._services = Systemd(self._shell)
@@ -106,6 +107,11 @@ class KindCluster:
             return wait_until(schedulable, "the node to be Ready", 300, 0.3)
         except TimedOut as error:
             raise StagingError(str(error), last_words(self._services, "kubelet")) from error
+
+
+def _delete(driver: Driver, home: Home) -> None:
+    driver.delete()
+    home.remove()
 
 
 def reap() -> list[str]:

@@ -1,6 +1,5 @@
 """Start a `local` cluster, step by step."""
 
-import json
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -37,8 +36,7 @@ class LocalCluster:
         reap()
         home, credentials = Home("local"), Credentials()
         self._undo.callback(home.remove)
-        self._write_files(home, credentials)
-        process = NodeProcess(home)
+        process = self._boot(home, credentials)
         self._undo.callback(process.stop)
         pid, port = process.wait_booted()
         birth = process_birth(pid) or ""
@@ -57,20 +55,17 @@ class LocalCluster:
     def stop(self) -> None:
         self._undo.close()
 
-    def _write_files(self, home: Home, credentials: Credentials) -> None:
+    def _boot(self, home: Home, credentials: Credentials) -> NodeProcess:
         tree: dict[str, str | bytes] = {
             **components.files(self._target, uuid.uuid4().hex),
             **credentials.files(),
             components.KUBECONFIG: credentials.kubeconfig(home.name, API_PORT),
         }
-        for path, content in tree.items():
-            home.write(f"files{path}", content, 0o700)
         folder = binaries.folder_of(self._target)
         programs = {name: str(folder / name) for name in binaries.CLUSTER_PROGRAMS}
         if self._target.kubelet:
             programs["kubelet"] = self._target.kubelet.path
-        layers = [str(home.folder / "files"), str(node_files.node_files())]
-        home.write("node.json", json.dumps({"layers": layers, "programs": programs}))
+        return NodeProcess(home, tree, programs)
 
     def _start_daemons(self, api: Api) -> Json:
         """Each daemon starts once what it talks to is up, because its own retries are slow."""

@@ -2,7 +2,6 @@
 
 import json
 import resource
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -148,6 +147,5 @@ def files(target: Target, machine_id: str) -> dict[str, str]:
         tree["/etc/containerd/config.toml"] = (_TEMPLATES / "docker.toml").read_text()
         tree["/usr/local/bin/runc"] = (_TEMPLATES / "runc.sh").read_text()
     for name, argv in commands(target).items():
-        tree[f"{Runit.FOLDER}/{name}/run"] = f"#!/bin/sh\nexec {shlex.join(argv)} >>/var/log/{name}.log 2>&1\n"
-        tree[f"{Runit.FOLDER}/{name}/down"] = ""
+        tree |= Runit.files(name, argv)
     return tree

@@ -3,16 +3,23 @@
 import json
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from ...errors import StagingError
+from ...supply.node_files import node_files
 from ..registry import Home, leftovers
 from . import cgroups
 
 
 class NodeProcess:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, files: Mapping[str, str | bytes], programs: Mapping[str, str]) -> None:
+        """Boot a node with `files` on top of the cached ones, and `programs` in /usr/local/bin."""
         self._home = home
+        for path, content in files.items():
+            home.write(f"files{path}", content, 0o600 if path.startswith("/etc/kubernetes/") else 0o755)
+        layers = [str(home.folder / "files"), str(node_files())]
+        home.write("node.json", json.dumps({"layers": layers, "programs": programs}))
         argv = [sys.executable, "-P", "-m", f"{__package__}.supervisor", str(home.folder)]
         if cgroups.mode() == "v2" and Path("/run/systemd/system").is_dir():
             # The caller's cgroup is systemd's to manage, so ask for one that is ours.

@@ -1,0 +1,66 @@
+"""A Docker engine for kind that cannot reach the machine: it runs inside an empty `local` node.
+
+There it has its own network, mounts, processes and cgroups, read-only /sys and sysctls, and no disks or
+terminals to hand to a privileged container.
+"""
+
+import os
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from initlab.clusters.local import components
+from initlab.clusters.local.node_process import NodeProcess
+from initlab.clusters.registry import Home
+from initlab.kube.waiting import wait_until
+from initlab.node_ops.namespace_shell import NamespaceShell, process_birth
+from initlab.node_ops.services import Runit
+from initlab.target import Target
+
+# Docker asks for every capability for a privileged container, and runc fails if it lacks one itself.
+RUNC = """#!/bin/sh
+previous=
+for argument; do
+    case $previous in
+    --bundle) sed -i 's/"CAP_SYS_RESOURCE",//g' "$argument/config.json" ;;
+    --process) sed -i 's/"CAP_SYS_RESOURCE",//g' "$argument" ;;
+    esac
+    previous=$argument
+done
+exec /usr/sbin/runc "$@"
+"""
+
+
+@dataclass
+class Engine:
+    shell: NamespaceShell
+    prefix: list[str]  # runs a command in the engine's network, where kind publishes the API
+    env: dict[str, str]
+
+    def docker(self, *arguments):
+        return self.shell.run(["docker", *arguments]).decode().strip()
+
+
+@contextmanager
+def private_docker(folder: Path):
+    target = Target(version="1.23.6", runtime="docker")
+    unwanted = ("--iptables", "--ip-forward", "--ip-masq", "--bridge", "--live-restore")
+    dockerd = [each for each in components.commands(target)["docker"] if not each.startswith(unwanted)]
+    files = components.files(target, "0" * 32) | Runit.files("docker", dockerd) | {"/usr/local/bin/runc": RUNC}
+    with ExitStack() as undo:
+        home = Home("local")
+        undo.callback(home.remove)
+        node = NodeProcess(home, files, {})
+        undo.callback(node.stop)
+        pid, _ = node.wait_booted()
+        shell = NamespaceShell(pid, process_birth(pid))
+        for name, socket in components.SOCKETS.items():
+            Runit(shell).switch(name, on=True)
+            wait_until(Path(shell.host_path(socket)).is_socket, name)
+        (folder / "docker").symlink_to(shell.host_path("/usr/bin/docker"))
+        env = {
+            "DOCKER_HOST": f"unix://{shell.host_path(components.SOCKETS['docker'])}",
+            "DOCKER_CONFIG": str(folder / "docker-config"),
+            "PATH": f"{folder}:{os.environ['PATH']}",
+        }
+        yield Engine(shell, ["nsenter", f"--target={pid}", "--net", "--"], env)
