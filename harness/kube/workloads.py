@@ -63,7 +63,10 @@ class Job(Workload):
         return None
 
     def settle(self) -> Self:
-        """Also have the controller look at the Job again. Old ones can lose the timer of its deadline."""
+        """Also have the controller look at the Job again. Old ones can lose the timer of its deadline.
+
+        That race (Kubernetes issue 107226) has nothing to do with init containers, and would make verdicts flip.
+        """
         self._namespace.api.request(
             "PATCH", self._path, {"metadata": {"annotations": {"initlab/sync": str(time.time())}}}
         )
