@@ -1,14 +1,84 @@
 """`initlab report`."""
 
 from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import WrongCall
+from ..files import write_atomically
 
 
-def report(folder: Path) -> None:
-    """Print the grid of an earlier run."""
+def _file(flag: str, text: str) -> Any:
+    return typer.Option(flag, metavar="FILE", help=text)
+
+
+def _require_sound_outputs(outputs: list[Path], inputs: list[Path]) -> None:
+    resolved = [path.resolve() for path in outputs]
+    for path, real in zip(outputs, resolved, strict=True):
+        if real in inputs or resolved.count(real) > 1:
+            raise WrongCall(f"{path} is already one of this command's results or reports.", "Choose another name.")
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+            path.write_text(text, encoding="utf-8")
+        else:
+            write_atomically(path.resolve(), text)
+    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+        raise WrongCall(f"Cannot write {path}: {error.strerror}.", "Name a file that you may write.") from error
+
+
+def report(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(metavar="DIR...", help="Results folders or files, or folders that hold some.", readable=False),
+    ],
+    html: Annotated[Path | None, _file("--html", "Write one page that works offline.")] = None,
+    markdown: Annotated[Path | None, _file("--markdown", "Write a job summary or bug report.")] = None,
+    junit: Annotated[Path | None, _file("--junit", "Write JUnit XML.")] = None,
+    svg: Annotated[Path | None, _file("--svg", "Write the timeline picture of --case.")] = None,
+    case: Annotated[str | None, typer.Option("--case", metavar="CASE", help="The case that --svg draws.")] = None,
+    against: Annotated[
+        Path | None, typer.Option("--against", metavar="DIR", help="Show what changed since these results.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Judge as `run --strict` does.")] = False,
+    exact: Annotated[bool, typer.Option("--exact", help="Judge as `run --exact` does.")] = False,
+) -> None:
+    """Merge the results of runs, compare them with a baseline, and write reports.
+
+    Exits as one run with all these cells would. With --against, exits with 1 if a cell got worse,
+    and excuses a `fail` that the baseline has too.
+    """
     from rich.console import Console
 
-    from ..reports.terminal import summary
-    from ..verdicts.results import FILE_NAME, Results
+    from ..reports import junit as junit_report
+    from ..reports import markdown as markdown_report
+    from ..reports import pages, terminal
+    from ..verdicts.comparing import compare
+    from ..verdicts.merging import merge
+    from ..verdicts.reading import find, read_shards
 
+    if (svg is None) != (case is None):
+        raise WrongCall("--svg and --case go together.", "Write it like --svg out.svg --case removed_init_not_rerun.")
+    inputs = find([*folders, *filter(None, [against])])
+    _require_sound_outputs(list(filter(None, (html, markdown, junit, svg))), inputs)
+    shards, top = read_shards(folders)
+    results = merge(shards)
+    since = compare(merge(read_shards([against])[0]), results) if against else None
+    if svg and case is not None:
+        _write(svg, pages.svg(results, top, case))
+    if html:
+        _write(html, pages.html(results, top, since))
+    if markdown:
+        _write(markdown, markdown_report.markdown(results, top, since))
+    if junit:
+        _write(junit, junit_report.junit(results))
     console = Console(soft_wrap=True)
-    console.print(summary(Results.model_validate_json((folder / FILE_NAME).read_bytes()), folder, console.width))
+    console.print(terminal.summary(results, top, console.width))
+    if since is not None:
+        console.print(terminal.comparison(since))
+    worse = any(change.kind == "worse" for change in since or ())
+    raise typer.Exit(1 if worse else results.exit_status(strict=strict, exact=exact, excuse_fail=since is not None))

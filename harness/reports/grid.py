@@ -4,54 +4,53 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
-from ..verdicts.results import Results, TargetEntry
+from ..verdicts.results import Results, Tally
+from .columns import families
+from .sentences import WORDS
 
 STYLES = {
     "pass": "green",
     "reproduced": "yellow",
     "fixed": "bold cyan",
     "fail": "bold red",
+    "flaky": "bold red",
+    "disagree": "bold red",
     "error": "bold magenta",
     "skipped": "dim",
     "not run": "dim",
 }
-WORDS = {verdict: verdict for verdict in STYLES} | {"fixed": "FIXED", "fail": "FAIL", "error": "ERROR"}
 _SHORT = WORDS | {"reproduced": "repro", "skipped": "skip", "not run": "-"}
 _GAP = 2
 
 
-def _family(entry: TargetEntry) -> str:
-    """What the targets under one heading share. Their columns then need only the version."""
-    parts = [entry.runtime, entry.provider]
-    parts += [f"cgroup {entry.cgroup}"] if entry.cgroup else []
-    parts += [f"kubelet {entry.kubelet}"] if entry.kubelet else []
-    parts += entry.settings.flags
-    parts += [f"{key}={value}" for key, value in (entry.settings.config | entry.feature_gates).items()]
-    return ", ".join(parts)
+def _cell(tally: Tally, words: Mapping[str, str]) -> str:
+    if tally.attempts == 1:
+        return words[tally.state]
+    if tally.flips:
+        return f"{words[tally.state]} ({', '.join(f'{n} {words[v]}' for v, n in tally.counts.items())})"
+    return f"{words[tally.state]} {tally.counts[tally.state]}/{tally.attempts}"
 
 
 def grid(results: Results, width: int) -> Text:
-    cells = {(each.case, each.target): "not run" for each in results.planned}
-    cells |= {(each.case, each.target): each.verdict for each in results.results}
-    families: dict[str, list[str]] = {}
-    for target, entry in results.targets.items():
-        families.setdefault(_family(entry), []).append(target)
+    tallies, groups = results.tallies(), families(results)
+    heads = {target: head for family in groups.values() for target, head in family.items()}
     room = width - max(map(len, results.cases), default=0)
 
     def widths(words: Mapping[str, str]) -> dict[str, int]:
-        return {
-            target: _GAP + max(len(entry.kubernetes), *(len(words[v]) for (_, t), v in cells.items() if t == target))
-            for target, entry in results.targets.items()
-        }
+        found = {target: _GAP + len(head) for target, head in heads.items()}
+        for tally in tallies.values():
+            found[tally.target] = max(found[tally.target], _GAP + len(_cell(tally, words)))
+        return found
 
-    fits = all(sum(widths(WORDS)[target] for target in family) <= room for family in families.values())
-    words = WORDS if fits else _SHORT
-    text = Text()
-    for title, family in families.items():
-        for columns in _side_by_side(family, widths(words), room):
+    full = widths(WORDS)
+    words = WORDS if all(sum(full[target] for target in family) <= room for family in groups.values()) else _SHORT
+    wide, text = widths(words), Text()
+    for title, family in groups.items():
+        for columns in _side_by_side(list(family), wide, room):
             text.append(f"{title}\n", "bold")
-            text.append(_block(results, cells, {target: widths(words)[target] for target in columns}, words))
-    if legend := [f"{words[v]} = {v}" for v in WORDS if words[v] != WORDS[v] and v in cells.values()]:
+            text.append(_block(list(results.cases), tallies, {t: heads[t].ljust(wide[t]) for t in columns}, words))
+    shown = {verdict for tally in tallies.values() for verdict in tally.counts}
+    if legend := [f"{words[v]} = {v}" for v in WORDS if words[v] != WORDS[v] and v in shown]:
         text.append(f"{', '.join(legend)}\n\n", "dim")
     return text
 
@@ -66,16 +65,16 @@ def _side_by_side(targets: Sequence[str], widths: Mapping[str, int], room: int) 
 
 
 def _block(
-    results: Results, cells: Mapping[tuple[str, str], str], widths: Mapping[str, int], words: Mapping[str, str]
+    cases: Sequence[str], tallies: Mapping[tuple[str, str], Tally], heads: Mapping[str, str], words: Mapping[str, str]
 ) -> Text:
-    first = max(map(len, results.cases)) + _GAP
-    heads = (results.targets[target].kubernetes.ljust(width) for target, width in widths.items())
-    lines = [Text(" " * first + "".join(heads), "bold")]
-    for case in results.cases:
+    """`heads` are padded to the widths of their columns."""
+    first = max(map(len, cases), default=0) + _GAP
+    lines = [Text(" " * first + "".join(heads.values()), "bold")]
+    for case in cases:
         lines.append(Text(case.ljust(first)))
-        for target, width in widths.items():
-            verdict = cells.get((case, target))
-            lines[-1].append((words[verdict] if verdict else "").ljust(width), STYLES[verdict or "not run"])
+        for target, head in heads.items():
+            tally = tallies.get((case, target))
+            lines[-1].append((_cell(tally, words) if tally else "").ljust(len(head)), tally and STYLES[tally.state])
     for line in lines:
         line.rstrip()
     return Text("\n").join(lines).append("\n\n")

@@ -1,11 +1,67 @@
 """Verdicts in plain words, shared by every kind of report."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+
+from ..verdicts.judging import Check
 from ..verdicts.known_bugs import Bug
-from ..verdicts.results import Result, Results
+from ..verdicts.results import Result, Results, Tally
+
+WORDS = {
+    "pass": "pass",
+    "reproduced": "reproduced",
+    "fixed": "FIXED",
+    "fail": "FAIL",
+    "flaky": "FLAKY",
+    "disagree": "DISAGREE",
+    "error": "ERROR",
+    "skipped": "skipped",
+    "not run": "not run",
+}
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
-def failed_checks(result: Result) -> list[str]:
-    return list(dict.fromkeys(check.name for check in result.checks if not check.passed))
+def printable(text: str) -> str:
+    """Logs and users' text must not steer a terminal, and XML cannot hold these characters at all."""
+    return _CONTROL.sub("?", text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def how_often(tally: Tally) -> str:
+    """`pass` after one attempt, and `1 fail, 2 pass` after several."""
+    if tally.attempts == 1:
+        return tally.state
+    return ", ".join(f"{count} {verdict}" for verdict, count in tally.counts.items())
+
+
+def flipping(tally: Tally) -> str:
+    if tally.state == "flaky":
+        return f"The verdict flips between attempts: {how_often(tally)}."
+    shards = {each.shard: each.verdict for each in tally.results}
+    return f"The shards disagree: {'; '.join(f'{verdict} in {shard}' for shard, verdict in shards.items())}."
+
+
+def totals(results: Results) -> str:
+    """How many cells are in each state."""
+    tallies = results.tallies().values()
+    counts = Counter(tally.state for tally in tallies)
+    text = ", ".join(f"{counts[state]} {state}" for state in WORDS if counts[state]) or "No results"
+    planned = sum(tally.attempts for tally in tallies)
+    if planned == len(tallies):
+        return text
+    ended = len(results.results)
+    return f"{text} ({ended if ended == planned else f'{ended} of {planned}'} attempts)"
+
+
+def by_detail(checks: Iterable[Check]) -> list[tuple[str, list[Check]]]:
+    """Checks in a row often describe the same pod, which need be said only once."""
+    return [(detail, list(group)) for detail, group in groupby(checks, key=lambda check: check.detail)]
 
 
 def remedies(bug: Bug) -> list[str]:
@@ -14,7 +70,7 @@ def remedies(bug: Bug) -> list[str]:
 
 
 def meaning(result: Result) -> str:
-    bugs, failed = ", ".join(result.bugs), ", ".join(failed_checks(result))
+    bugs, failed = ", ".join(result.bugs), ", ".join(result.failed_checks)
     return {
         "pass": "Right behaviour.",
         "reproduced": f"The known bug {bugs} showed. Failed checks: {failed}.",

@@ -1,8 +1,10 @@
 """results.json. It is stored data: every later release must open it, so keys are only ever added."""
 
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from ..files import write_atomically
 from ..target import CgroupMode, KubeletSettings
@@ -11,6 +13,10 @@ from .known_bugs import Bug
 
 FORMAT = 1
 FILE_NAME = "results.json"
+
+NOT_RUN = "not run"
+# What a cell can be called, the most urgent first: its verdict, or why it has no single one.
+STATES = ("fail", "flaky", "disagree", "error", "fixed", "reproduced", "pass", "skipped", NOT_RUN)
 
 
 class _Stored(BaseModel):
@@ -62,6 +68,52 @@ class Result(_Stored):
     detail: str = ""
     seconds: float = 0
     evidence: str | None = None
+    shard: str = Field("", exclude=True)  # never stored: merging notes here which file it came from
+
+    @property
+    def failed_checks(self) -> list[str]:
+        return list(dict.fromkeys(check.name for check in self.checks if not check.passed))
+
+
+@dataclass
+class Tally:
+    """Every attempt at one case on one target."""
+
+    case: str
+    target: str
+    results: list[Result] = field(default_factory=list)
+    not_run: list[int] = field(default_factory=list)  # attempts that were planned and never ended
+
+    @property
+    def verdicts(self) -> set[str]:
+        return {each.verdict for each in self.results}
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = Counter[str](each.verdict for each in self.results)
+        found[NOT_RUN] = len(self.not_run)
+        return {state: found[state] for state in STATES if found[state]}
+
+    @property
+    def attempts(self) -> int:
+        return len(self.results) + len(self.not_run)
+
+    @property
+    def flips(self) -> bool:
+        return len(self.verdicts) > 1
+
+    @property
+    def contradicts(self) -> bool:
+        """Whether it flips even among the attempts that say something about Kubernetes."""
+        return len(self.verdicts - {"error", "skipped"}) > 1
+
+    @property
+    def state(self) -> str:
+        """`flaky` if the verdict flips within one run, `disagree` if only from one shard to another."""
+        if not self.flips:
+            return next(iter(self.verdicts), NOT_RUN)
+        given = {(each.shard, each.verdict) for each in self.results}
+        return "flaky" if len(given) > len({shard for shard, _ in given}) else "disagree"
 
 
 class Results(_Stored):
@@ -79,10 +131,27 @@ class Results(_Stored):
     def write(self, folder: Path) -> None:
         write_atomically(folder / FILE_NAME, self.model_dump_json(indent=1) + "\n")
 
-    def exit_status(self, *, strict: bool = False, exact: bool = False) -> int:
+    def tallies(self) -> dict[tuple[str, str], Tally]:
+        """By (case, target), in the order of the grid."""
+        found = {(case, target): Tally(case, target) for case in self.cases for target in self.targets}
+        ended = {(each.case, each.target, each.attempt) for each in self.results}
+        for each in sorted(self.results, key=lambda each: each.attempt):
+            found[each.case, each.target].results.append(each)
+        for plan in self.planned:
+            if (plan.case, plan.target, plan.attempt) not in ended:
+                found[plan.case, plan.target].not_run.append(plan.attempt)
+        return {key: tally for key, tally in found.items() if tally.attempts}
+
+    def exit_status(self, *, strict: bool = False, exact: bool = False, excuse_fail: bool = False) -> int:
+        """`excuse_fail` is for a caller who has found every `fail` in a baseline too."""
         for each in self.results:
             bugs = [self.bugs[name] for name in each.bugs]
-            if is_unacceptable(each.verdict, bugs, strict=strict, exact=exact):
+            excused = excuse_fail and each.verdict == "fail"
+            if not excused and is_unacceptable(each.verdict, bugs, strict=strict, exact=exact):
                 return 1
+        tallies = self.tallies().values()
+        if any(tally.contradicts for tally in tallies):
+            return 1
         verdicts = {each.verdict for each in self.results}
-        return 3 if "error" in verdicts or verdicts <= {"skipped"} or not self.complete else 0
+        unsure = "error" in verdicts or any(tally.flips for tally in tallies)
+        return 3 if unsure or verdicts <= {"skipped"} or not self.complete else 0

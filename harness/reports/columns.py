@@ -1,0 +1,42 @@
+"""How the targets are grouped and headed in every kind of grid."""
+
+from ..verdicts.results import Results, TargetEntry
+
+
+def family(entry: TargetEntry) -> str:
+    """What the targets under one heading share. Their columns then need only the version."""
+    parts = [entry.runtime, entry.provider]
+    parts += [f"cgroup {entry.cgroup}"] if entry.cgroup else []
+    parts += [f"kubelet {entry.kubelet}"] if entry.kubelet else []
+    parts += entry.settings.flags
+    parts += [f"{key}={value}" for key, value in (entry.settings.config | entry.feature_gates).items()]
+    return ", ".join(parts)
+
+
+def families(results: Results) -> dict[str, dict[str, str]]:
+    """For each heading, the head of each target's column: its version, or its id where that is not enough."""
+    found: dict[str, dict[str, str]] = {}
+    for target, entry in results.targets.items():
+        found.setdefault(family(entry), {})[target] = entry.kubernetes
+    return {
+        title: {target: head if list(heads.values()).count(head) == 1 else target for target, head in heads.items()}
+        for title, heads in found.items()
+    }
+
+
+FACTS = ("Target", "Kubelet", "Runtime", "cgroup", "Kernel", "Kubelet SHA-256")
+
+
+def fact_rows(results: Results) -> list[list[str]]:
+    """Under the heads `FACTS`, what was read from each node."""
+    return [
+        [
+            target,
+            entry.kubernetes if entry.measured else "never started",
+            f"{entry.runtime} {entry.runtime_version or ''}".strip(),
+            entry.cgroup or "",
+            f"{entry.kernel} {entry.architecture}".strip(),
+            entry.kubelet_sha256 or "",
+        ]
+        for target, entry in results.targets.items()
+    ]

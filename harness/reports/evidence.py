@@ -1,0 +1,53 @@
+"""Read a result's evidence. Its path comes from a results file, so it may lead nowhere, or out of the folder."""
+
+import os
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from ..verdicts.results import Result
+
+# A pod that restarts for minutes leaves a log for each execution.
+_MOST_LOGS = 8
+
+
+class Excerpt(NamedTuple):
+    name: str
+    text: str
+    left_out: int  # bytes before the text
+
+
+def place(result: Result) -> PurePosixPath:
+    """Where the evidence claims to be, from the folder of the report's results. For showing, not for opening."""
+    return PurePosixPath(result.shard).parent / (result.evidence or "")
+
+
+class Evidence:
+    def __init__(self, folder: Path, result: Result) -> None:
+        self._root = (folder / PurePosixPath(result.shard).parent).resolve()
+        self._claimed = result.evidence
+
+    def _inside(self, name: str) -> Path | None:
+        if not self._claimed or "\0" in self._claimed:
+            return None
+        path = Path(os.path.realpath(self._root / self._claimed / name))
+        return path if path.is_relative_to(self._root) else None
+
+    def logs(self) -> list[str]:
+        """The names of the containers' logs."""
+        try:
+            folder = self._inside("logs")
+            return sorted(f"logs/{each.name}" for each in folder.iterdir())[:_MOST_LOGS] if folder else []
+        except OSError:
+            return []
+
+    def tail(self, name: str, most: int) -> Excerpt | None:
+        """The last `most` bytes of a file, or `None` if it is missing, unreadable or outside the results."""
+        try:
+            path = self._inside(name)
+            if path is None or not path.is_file():
+                return None
+            with path.open("rb") as file:
+                start = file.seek(max(0, path.stat().st_size - most))
+                return Excerpt(name, file.read(most).decode(errors="replace"), start)
+        except OSError:
+            return None

@@ -1,0 +1,104 @@
+"""Markdown for a job summary or a bug report: the grid, then each finding with the means to repeat it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from ..verdicts.comparing import Change
+from ..verdicts.results import Results, Tally
+from . import changes
+from .columns import FACTS, fact_rows, families
+from .evidence import Evidence
+from .findings import Finding, urgent_first
+from .sentences import WORDS, counted, how_often, printable, totals
+
+# GitHub takes 65,536 characters in an issue. Findings stop short of that; the grid is never cut.
+_MOST_CHARACTERS = 60_000
+_FILE_BYTES = 5_000
+_MOST_CHANGES = 50
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
+
+
+def _text(text: str) -> str:
+    """One line that renders as it reads. The joiner after an @ keeps a quoted name from being notified."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split())).replace("@", "@&#8288;")
+
+
+def _code(text: str) -> str:
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows))
+
+
+def _cell(tally: Tally | None) -> str:
+    if tally is None:
+        return ""
+    word = WORDS[tally.state]
+    word = f"**{word}**" if word.isupper() else word
+    if tally.flips:
+        return f"{word} ({how_often(tally)})"
+    return f"{word} {tally.counts[tally.state]}/{tally.attempts}" if tally.attempts > 1 else word
+
+
+def _grids(results: Results) -> Iterator[str]:
+    tallies = results.tallies()
+    for title, heads in families(results).items():
+        rows = ([_text(case), *(_cell(tallies.get((case, target))) for target in heads)] for case in results.cases)
+        yield f"### {_text(title)}"
+        yield _table(["Case", *map(_text, heads.values())], rows)
+
+
+def _comparison(since: Sequence[Change]) -> Iterator[str]:
+    lines = [f"- **{kind}**: {_text(line)}" for kind, line in changes.lines(since)]
+    if lines[_MOST_CHANGES:]:
+        lines[_MOST_CHANGES:] = [f"- and {len(lines) - _MOST_CHANGES} more"]
+    yield f"**{changes.headline(since)}**"
+    yield "\n".join(lines)
+
+
+def _finding(results: Results, folder: Path, finding: Finding) -> Iterator[str]:
+    result = finding.example
+    yield f"### {WORDS[finding.state]}: {_text(finding.heading)}"
+    yield from (_text(paragraph[:_FILE_BYTES]) for paragraph in finding.paragraphs)
+    links = [link for name in result.bugs for link in results.bugs[name].links]
+    yield "\n".join(f"- <{quote(link, safe=':/?#=&%+,;@')}>" for link in links)
+    if finding.state == "skipped":
+        return
+    yield "<details><summary>What was expected and seen, and how to repeat it</summary>"
+    yield f"Case {_text(result.case)} on {_text(result.target)}: {result.verdict}."
+    yield from map(_text, results.cases[result.case].story.split("\n\n"))
+    if checks := [[_text(c.name), "yes" if c.passed else "**NO**", _text(c.detail[:500])] for c in result.checks]:
+        yield _table(["Expected", "Held", "Seen"], checks)
+    evidence = Evidence(folder, result)
+    for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Timeline")):
+        if file := evidence.tail(name, _FILE_BYTES):
+            yield f"{title}{f', without its first {file.left_out:,} bytes' if file.left_out else ''}:"
+            yield _code(file.text)
+    yield "</details>"
+
+
+def _joined(blocks: Iterable[str]) -> str:
+    return "".join(f"{block}\n\n" for block in blocks if block)
+
+
+def markdown(results: Results, folder: Path, since: Sequence[Change] | None = None) -> str:
+    """Takes the same arguments as `pages.html`."""
+    size = f"{counted(len(results.cases), 'case')} on {counted(len(results.targets), 'target')}"
+    cut_short = "" if results.complete else " **Incomplete: a run ended early.**"
+    text = _joined([f"## initlab: {size}", f"{totals(results)}.{cut_short}"])
+    text += _joined([*(_comparison(since) if since is not None else ()), *_grids(results)])
+    facts = _joined(["### Targets", _table(FACTS, ([*map(_text, row)] for row in fact_rows(results)))])
+    left_out = 0
+    for finding in urgent_first(results):
+        section = _joined(_finding(results, folder, finding))
+        if len(text) + len(section) + len(facts) <= _MOST_CHARACTERS:
+            text += section
+        else:
+            left_out += 1
+    if left_out:
+        text += f"Left out for length: {counted(left_out, 'finding')}. The HTML report has them all.\n\n"
+    return printable(f"{text}{facts}".rstrip() + "\n")

@@ -1,0 +1,121 @@
+"""Find and open results files. They come from other machines and other releases, so nothing in them is trusted."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from ..errors import WrongCall
+from .results import FILE_NAME, FORMAT, Planned, Result, Results
+
+# A result takes about 2 kB, so a thousand cells repeated fifty times fit.
+MAX_BYTES = 100_000_000
+
+# Downloaded CI artifacts put a folder or two around each result. Deeper lies somebody's whole disk.
+_MAX_DEPTH = 4
+
+_NAME_ONE = f"Name the --out folder of a run, or the {FILE_NAME} in it."
+_GET_AGAIN = "Copy or download it again, or repeat the run."
+
+
+def read(path: Path) -> Results:
+    """The results of one run, from its folder or its file."""
+    file = path / FILE_NAME if path.is_dir() else path
+    text = _text(file)
+    _require_our_format(file, _document(file, text))
+    try:
+        results = Results.model_validate_json(text, extra="allow")
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        raise WrongCall(f"{file} is damaged at the key {key!r}: {first['msg']}.", _GET_AGAIN) from error
+    for mistake in _inconsistencies(results):
+        raise WrongCall(f"{file} is damaged: {mistake}.", _GET_AGAIN)
+    for each in results.results:
+        each.shard = ""
+    results.complete &= not any(tally.not_run for tally in results.tallies().values())
+    return results
+
+
+def _text(file: Path) -> str:
+    if not file.is_file():
+        raise WrongCall(f"There is no file {file}.", _NAME_ONE)
+    try:
+        if file.stat().st_size > MAX_BYTES:
+            raise WrongCall(
+                f"{file} is larger than {MAX_BYTES // 10**6} MB, the limit for results.",
+                "If it is initlab's, split the run by target and report the parts together.",
+            )
+        return file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise WrongCall(f"Cannot read {file}: {error.strerror}.", "Check its owner and permissions.") from error
+    except UnicodeDecodeError as error:
+        cure = "Unpack it if it is an archive. Otherwise use the file as initlab wrote it."
+        raise WrongCall(f"{file} is not UTF-8 text, so it is no results file.", cure) from error
+
+
+def _document(file: Path, text: str) -> Any:
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        if str(error).startswith("EOF"):
+            raise WrongCall(f"{file} is cut off after {len(text):,} characters.", _GET_AGAIN) from error
+        raise WrongCall(f"{file} is not JSON: {error}.", _NAME_ONE) from error
+
+
+def _require_our_format(file: Path, document: Any) -> None:
+    found = document.get("format") if isinstance(document, dict) else None
+    if type(found) is int and found > FORMAT:
+        raise WrongCall(f"{file} has format {found}; this initlab reads format {FORMAT}.", "Upgrade initlab.")
+    if type(found) is not int or found != FORMAT or "results" not in document:
+        raise WrongCall(f'{file} is not initlab\'s: it lacks "format": {FORMAT} or "results".', _NAME_ONE)
+
+
+def _inconsistencies(results: Results) -> Iterator[str]:
+    listings: tuple[Iterable[Planned | Result], ...] = (results.planned, results.results)
+    for listing in listings:
+        for (case, target, attempt), times in Counter((c.case, c.target, c.attempt) for c in listing).items():
+            if case not in results.cases:
+                yield f'the case {case!r} is not among its "cases"'
+            if target not in results.targets:
+                yield f'the target {target!r} is not among its "targets"'
+            if times > 1:
+                yield f"attempt {attempt} of {case!r} on {target!r} is there {times} times"
+    for bug in sorted({bug for each in results.results for bug in each.bugs} - results.bugs.keys()):
+        yield f'the bug {bug!r} is not among its "bugs"'
+
+
+def _files_under(folder: Path, depth: int) -> Iterator[Path]:
+    if (folder / FILE_NAME).exists():
+        yield folder / FILE_NAME
+    elif depth:
+        for child in sorted(folder.iterdir()):
+            if child.is_dir() and not child.is_symlink():
+                yield from _files_under(child, depth - 1)
+
+
+def find(paths: Iterable[Path]) -> list[Path]:
+    """The results files that these paths name or hold, each once."""
+    found = []
+    for path in paths:
+        try:
+            if not path.exists():
+                raise WrongCall(f"There is no file or folder {path}.", _NAME_ONE)
+            files = list(_files_under(path, _MAX_DEPTH)) if path.is_dir() else [path]
+        except OSError as error:
+            raise WrongCall(f"Cannot look into {error.filename}: {error.strerror}.", _NAME_ONE) from error
+        if not files:
+            raise WrongCall(f"There is no {FILE_NAME} in {path} or {_MAX_DEPTH} folders below it.", _NAME_ONE)
+        found += [file.parent.resolve() / file.name for file in files]
+    return list(dict.fromkeys(found))
+
+
+def read_shards(paths: Iterable[Path]) -> tuple[dict[str, Results], Path]:
+    """Results by the path of their file within a common folder, and that folder."""
+    files = find(paths)
+    top = Path(os.path.commonpath([file.parent for file in files]))
+    return {file.relative_to(top).as_posix(): read(file) for file in files}, top
