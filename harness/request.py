@@ -1,7 +1,10 @@
 """The flags of a run, declared once. `initlab` and pytest both build their options from this table."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
+
+from .errors import WrongCall
 
 TARGET, KIND, EXISTING, RUN = "target", "kind", "existing", "run"
 
@@ -48,6 +51,8 @@ class Request:
     known_bugs: list[str] | None = _flag(RUN, "FILE", "Add your own records of known bugs. May be repeated.")
     strict: bool = _flag(RUN, None, "Exit 1 on a reproduced bug too, unless upstream documents it.", False)
     exact: bool = _flag(RUN, None, "Exit 1 if a bug on record does not show.", False)
+    repeat: int = _flag(RUN, "N", "Run every cell N times. One whose verdict flips is called flaky.", 1)
+    rerun: str | None = _flag(RUN, "DIR", "Run only the cells that were `fail` or `error` in these results.")
     timeout_scale: float = _flag(RUN, "FACTOR", "Multiply every time-out, for a slow machine.", 1.0)
     max_clusters: int | None = _flag(RUN, "N", "Clusters alive at once. By default, to suit the machine.")
 
@@ -59,3 +64,17 @@ def flag_name(name: str) -> str:
 def words(values: list[str] | None) -> list[str]:
     """The distinct items of a list flag, however they were separated."""
     return list(dict.fromkeys(" ".join(values or []).replace(",", " ").split()))
+
+
+def target_request(arguments: Sequence[str]) -> Request:
+    """The request behind the flags that a results file holds for a target, each as `--name=value`."""
+    known = {flag_name(each.name): each for each in fields(Request) if each.metadata["panel"] != RUN}
+    given: dict[str, Any] = {}
+    for flag, equals, value in (each.partition("=") for each in arguments):
+        if flag not in known:
+            raise WrongCall(f"The results name a target by {flag}, which is unknown here.", "Upgrade initlab.")
+        if known[flag].type == list[str] | None:
+            given.setdefault(known[flag].name, []).append(value)
+        else:
+            given[known[flag].name] = value if equals else True
+    return Request(**given)

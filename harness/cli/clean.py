@@ -12,7 +12,7 @@ def clean(downloads: Annotated[bool, typer.Option("--cache", help="Also empty th
     from ..clusters import registry
     from ..clusters.providers import PROVIDERS
     from ..errors import StagingError
-    from ..reports.terminal import counted
+    from ..reports.sentences import counted
     from ..supply import cache
 
     clusters = [name for provider in PROVIDERS.values() for name in provider.reap()]

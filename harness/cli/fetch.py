@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import StagingError
 from ..request import TARGET, Request, words
 from .flags import say, with_request
 
@@ -20,7 +21,11 @@ def fetch(
     from ..supply import binaries, cache, catalog, versions
     from ..verdicts import known_bugs
 
-    catalog.refreshed()
+    try:
+        catalog.refreshed()
+    except StagingError:
+        catalog.catalog()  # raises the same error if there is no earlier list
+        say("conda-forge does not answer, so the list of versions on offer is the one in the cache.")
     if build:
         from ..clusters.kind import node_images
 

@@ -45,9 +45,16 @@ def run(
     from rich.console import Console
 
     from ..plugin.launch import launch
+    from ..plugin.rerun import Rerun
     from ..reports.terminal import summary
 
-    finished = launch(request, _take_strays(request, cases or []), say, marks, keywords, workers)
+    cases = _take_strays(request, cases or [])
+    if request.rerun:
+        if not (selectors := Rerun(request).selectors):
+            say(f"No cell in {request.rerun} was `fail` or `error`, so there is nothing to repeat.")
+            return
+        cases = cases or selectors
+    finished = launch(request, cases, say, marks, keywords, workers)
     console = Console(soft_wrap=True)
     console.print(summary(finished.results, finished.folder, console.width))
     if finished.interrupted:

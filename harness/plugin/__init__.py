@@ -52,5 +52,5 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         if hasattr(config, "workerinput"):
             pytest.fail("To run initlab's cases with -n, add --kube VERSIONS or --initlab.", pytrace=False)
         config.pluginmanager.register(Controller(config))
-    targets = config.stash[PLAN].targets
-    metafunc.parametrize("_initlab_cell", targets, ids=[target.id for target in targets], indirect=True)
+    slots = config.stash[PLAN].slots()
+    metafunc.parametrize("_initlab_cell", slots, ids=[slot.id for slot in slots], indirect=True)

@@ -4,6 +4,7 @@ import math
 import shutil
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import pytest
 
@@ -12,19 +13,24 @@ from ..clusters.pool import Pool
 from ..errors import InitlabError, StagingError, WrongCall, explain
 from ..kube.waiting import set_scale
 from ..reports import terminal
-from ..request import Request
+from ..request import Request, flag_name
 from ..verdicts import known_bugs
 from ..verdicts.judging import Observation
 from . import options, parallel, selection
 from .dispatch import Dispatch
 from .output import Output
 from .plan import PLAN, Cell, Plan, cell_of, describe, is_cell
+from .rerun import Rerun
+
+_MOST_REPEATS = 1000
 
 
 def _require_positive_numbers(request: Request) -> None:
-    for flag, value in (("--timeout-scale", request.timeout_scale), ("--max-clusters", request.max_clusters)):
-        if value is not None and not 0 < value < math.inf:
-            raise WrongCall(f"{flag} must be a number above 0, not {value}.")
+    for name in ("timeout_scale", "max_clusters", "repeat"):
+        if (value := getattr(request, name)) is not None and not 0 < value < math.inf:
+            raise WrongCall(f"{flag_name(name)} must be a number above 0, not {value}.")
+    if request.repeat > _MOST_REPEATS:
+        raise WrongCall(f"--repeat takes at most {_MOST_REPEATS}.", "Merge several runs with `initlab report`.")
 
 
 class Controller:
@@ -41,7 +47,9 @@ class Controller:
             set_scale(request.timeout_scale)
             self._plan.record = known_bugs.load(request.known_bugs or [])
             to_run = not config.option.collectonly
-            self._plan.targets = matrix.targets(request, self._plan.record, self._say, to_run=to_run)
+            self._rerun = Rerun(request) if request.rerun else None
+            find = self._rerun.targets if self._rerun else partial(matrix.targets, request)
+            self._plan.targets = find(self._plan.record, self._say, to_run=to_run)
         except (InitlabError, OSError) as error:  # raised after collection, where pytest can stop cleanly
             self._failure = error if isinstance(error, InitlabError) else StagingError(explain(error))
 
@@ -77,6 +85,9 @@ class Controller:
             selection.require_distinct_names(ours, cells)
             if self._front:
                 items[:] = selection.named(self._front, ours, cells)
+            if self._rerun:
+                again = {key for key, cell in cells.items() if (cell.case, cell.target.id) in self._rerun.cells}
+                items[:] = [item for item in items if item.nodeid in again]
         yield
         self._plan.cells = selection.in_starting_order({i.nodeid: cells[i.nodeid] for i in items if is_cell(i)})
 

@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 
 import allure
+import allure_commons
 import pytest
 
 from ..errors import InitlabError, StagingError, Unsupported, explain
 from ..kube.waiting import set_scale
+from ..reports.allure_entries import AllureEntries
 from ..verdicts.judging import Observation, is_unacceptable, judge
 from . import evidence
 from .bare_asserts import asserts_run
@@ -42,6 +44,8 @@ class Observer:
         set_scale(plan.request.timeout_scale)
         if not getattr(config.option, "allure_report_dir", True):
             _write_allure_results(config, plan.out / "allure-results")
+        self._entries = AllureEntries()
+        _plug_into_allure(config, self._entries)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -82,7 +86,6 @@ class Observer:
     def _tell_pytest(self, cell: Cell, seen: Observation) -> None:
         judgement = judge(cell.case, seen, self._plan.record)
         bugs = [bug for bug in self._plan.record if bug.id in judgement.bugs]
-        allure.dynamic.tag(judgement.verdict)
         for bug in bugs:
             for link in bug.links:
                 allure.dynamic.issue(link, bug.id)
@@ -115,18 +118,23 @@ class Observer:
             else:
                 seen.error = seen.error or _describe(error, item.path)
         if call.when == "teardown":
+            cell = self._plan.cells[item.nodeid]
+            self._entries.describe(cell.case, cell.target.id, cell.attempt, judge(cell.case, seen, self._plan.record))
             report.initlab = seen.model_dump_json()  # type: ignore[attr-defined]
         return report
 
 
 def _write_allure_results(config: pytest.Config, folder: Path) -> None:
     """What `--alluredir` would set up, had the folder been known when pytest was configured."""
-    import allure_commons
     from allure_commons.logger import AllureFileLogger
     from allure_pytest.listener import AllureListener
 
     listener = AllureListener(config)
     config.pluginmanager.register(listener, "allure_listener")
-    for plugin in (listener, AllureFileLogger(str(folder))):
+    _plug_into_allure(config, listener, AllureFileLogger(str(folder)))
+
+
+def _plug_into_allure(config: pytest.Config, *plugins: object) -> None:
+    for plugin in plugins:
         allure_commons.plugin_manager.register(plugin)
         config.add_cleanup(partial(allure_commons.plugin_manager.unregister, plugin))

@@ -15,8 +15,7 @@ import filelock
 from .. import __version__
 from ..clusters.matrix import arguments
 from ..errors import WrongCall
-from ..files import write_atomically
-from ..reports.junit import junit
+from ..reports.run_reports import write_run_reports
 from ..reports.sentences import verdict_text
 from ..target import Target
 from ..verdicts.judging import Observation, judge
@@ -24,7 +23,7 @@ from ..verdicts.results import FILE_NAME, CaseEntry, Planned, Result, Results, T
 from .plan import Cell, Plan
 
 _DEFAULT_PARENT = Path("initlab-results")
-_OURS = (FILE_NAME, "junit.xml", "evidence", "allure-results")
+_OURS = (FILE_NAME, "junit.xml", "report.html", "evidence", "allure-results")
 _LOCK = ".initlab.lock"
 
 
@@ -140,7 +139,7 @@ class Output:
 
     def close(self) -> None:
         try:
-            write_atomically(self.folder / "junit.xml", junit(self.results))
+            write_run_reports(self.results, self.folder)
         finally:
             (self.folder / _LOCK).unlink(missing_ok=True)
             self._lock.release()

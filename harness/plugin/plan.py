@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from pydantic import BaseModel
@@ -48,6 +49,17 @@ class Cell(BaseModel):
         return f"evidence/{self.target.id}/{name}" + (f".{self.attempt}" if self.attempt > 1 else "")
 
 
+class Slot(NamedTuple):
+    """What a case is parametrised with."""
+
+    target: Target
+    attempt: int
+
+    @property
+    def id(self) -> str:
+        return self.target.id + (f"#{self.attempt}" if self.attempt > 1 else "")
+
+
 class Plan(BaseModel):
     """Made by the controller, and sent to each worker."""
 
@@ -57,6 +69,9 @@ class Plan(BaseModel):
     cells: dict[str, Cell] = {}  # by pytest's node id, in the order in which to start them
     out: Path = Path()
     pool: Path = Path()
+
+    def slots(self) -> list[Slot]:
+        return [Slot(target, attempt + 1) for target in self.targets for attempt in range(self.request.repeat)]
 
 
 PLAN = pytest.StashKey[Plan]()
@@ -82,16 +97,17 @@ def _settings(item: pytest.Item) -> KubeletSettings:
     return settings
 
 
-def _case_name(item: pytest.Function, target: Target) -> str:
+def _case_name(item: pytest.Function, slot: Slot) -> str:
     """The function's name without `test_`, and with the ids of any parameters of its own."""
-    own = item.callspec.id.replace(target.id, "", 1).strip("-")
+    own = item.callspec.id.replace(slot.id, "", 1).strip("-")
     return item.originalname.removeprefix("test_") + (f"[{own}]" if own else "")
 
 
 def cell_of(item: pytest.Item) -> Cell:
     assert isinstance(item, pytest.Function)
-    target = item.callspec.params["_initlab_cell"]
-    assert isinstance(target, Target)
+    slot = item.callspec.params["_initlab_cell"]
+    assert isinstance(slot, Slot)
+    target = slot.target
     settings, exclusive = _settings(item), item.get_closest_marker("exclusive") is not None
     reasons = [PROVIDERS[target.provider].unsupported(target, own_node=exclusive or bool(settings))]
     for feature in (each for mark in item.iter_markers("needs") for each in mark.args):
@@ -100,8 +116,9 @@ def cell_of(item: pytest.Item) -> Cell:
         reasons.append(_FEATURES[feature](target))
     takes = item.get_closest_marker("takes")
     return Cell(
-        case=_case_name(item, target),
+        case=_case_name(item, slot),
         target=target,
+        attempt=slot.attempt,
         settings=settings,
         exclusive=exclusive,
         seconds=takes.args[0] if takes and takes.args else _USUAL_SECONDS,

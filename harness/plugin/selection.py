@@ -21,7 +21,7 @@ def require_distinct_names(items: Sequence[pytest.Item], cells: Mapping[str, Cel
 
 def named(front: Front, items: Sequence[pytest.Item], cells: Mapping[str, Cell]) -> list[pytest.Item]:
     """The items that the arguments of `initlab run` ask for."""
-    wanted = {name.removeprefix("test_").replace("-", "_") for name in front.names}
+    wanted = {name.removeprefix("test_").partition("[")[0].replace("-", "_") for name in front.names}
     known = {cell.case.partition("[")[0] for cell in cells.values()}
     for name in sorted(wanted - known):
         close = difflib.get_close_matches(name, known)

@@ -74,7 +74,8 @@ def _block(
         lines.append(Text(case.ljust(first)))
         for target, head in heads.items():
             tally = tallies.get((case, target))
-            lines[-1].append((_cell(tally, words) if tally else "").ljust(len(head)), tally and STYLES[tally.state])
+            word, style = (_cell(tally, words), STYLES[tally.state]) if tally else ("", None)
+            lines[-1].append(word.ljust(len(head)), style)
     for line in lines:
         line.rstrip()
     return Text("\n").join(lines).append("\n\n")

@@ -119,7 +119,8 @@ class _Layout:
         self.picture.labels.append(Label(8, y + 25, clipped(name, LEFT - 16), "strong"))
         self.picture.labels.append(Label(8, y + 41, _times(lane), "alarm" if again else "quiet"))
         first_again = next((run for run in lane.runs if run.again), None)
-        above, below = [], []
+        above: list[tuple[float, str, str]] = []
+        below = []
         for number, run in enumerate(lane.runs[:_MOST_BARS], 1):
             x = min(self._x(run.start), RIGHT - _THINNEST)
             width = round(max(self._x(run.end) - x, _THINNEST), 1)

@@ -12,8 +12,7 @@ from . import changes
 from .evidence import place
 from .findings import findings
 from .grid import STYLES, grid
-from .sentences import WORDS, printable, totals
-from .sentences import counted as counted
+from .sentences import WORDS, counted, printable, totals
 
 
 def opening(results: Results) -> str:

@@ -8,7 +8,7 @@ from ..files import write_atomically
 from ..target import Release, release
 from . import cache
 from .architecture import architecture
-from .conda import Package, index
+from .conda import Package, from_json, index
 
 OLDEST: Release = (1, 17, 0)
 _PARTS = ("kubernetes-server", "kubernetes-node", "kubernetes-client")
@@ -33,4 +33,4 @@ def catalog() -> Catalog:
         stored = json.loads((cache.folder("catalog") / f"{architecture().conda}.json").read_bytes())
     except (FileNotFoundError, ValueError):
         return refreshed()
-    return {version: {name: Package(*each) for name, each in parts.items()} for version, parts in stored.items()}
+    return from_json(stored)

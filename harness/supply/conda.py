@@ -1,11 +1,14 @@
 """conda-forge's packages without conda: py-rattler reads the index and unpacks."""
 
 import asyncio
+import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import StagingError
+from ..node_ops.shell import run_here
 from . import cache
 from .download import download
 from .mirrors import CONDA
@@ -20,21 +23,15 @@ class Package(NamedTuple):
 
 def index(names: Sequence[str], subdir: str) -> dict[str, dict[str, Package]]:
     """The newest build of each package, by version and then by name."""
-    import rattler
-    from rattler.exceptions import GatewayError
+    argv = [sys.executable, "-P", "-m", f"{__package__}.conda_index", subdir, str(cache.folder("conda-index")), *names]
+    answer = json.loads(run_here(argv, f"{CONDA.url}\n".encode(), timeout=900))
+    if "error" in answer:
+        raise CONDA.unreachable(f"{CONDA.url}/{subdir}/repodata.json", answer["error"])
+    return from_json(answer["packages"])
 
-    gateway = rattler.Gateway(cache_dir=cache.folder("conda-index"))
-    try:
-        answer = asyncio.run(gateway.query([CONDA.url], [rattler.Subdir(subdir)], names, recursive=False))
-    except GatewayError as error:
-        reason = str(error).strip().splitlines()[-1].strip()
-        raise CONDA.unreachable(f"{CONDA.url}/{subdir}/repodata.json", reason) from error
-    found: dict[str, dict[str, Package]] = {}
-    for record in sorted((each for records in answer for each in records), key=lambda r: r.build_number):
-        if record.sha256 and record.size:
-            package = Package(f"{subdir}/{record.file_name}", record.sha256.hex(), record.size)
-            found.setdefault(str(record.version), {})[record.name.normalized] = package
-    return found
+
+def from_json(stored: dict[str, dict[str, Any]]) -> dict[str, dict[str, Package]]:
+    return {version: {name: Package(*each) for name, each in parts.items()} for version, parts in stored.items()}
 
 
 def install(what: str, packages: Sequence[Package], programs: Sequence[str], into: Path, scratch: Path) -> None:
