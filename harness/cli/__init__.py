@@ -8,7 +8,7 @@ import typer
 
 from .. import __version__
 from ..errors import InitlabError, explain
-from . import clean, doctor, fetch, listing, report, run
+from . import bisect, bugs, clean, doctor, fetch, listing, report, run, verify
 
 _INTERRUPTED = 130
 
@@ -35,8 +35,11 @@ def _root(
 
 
 app.command("run")(run.run)
+app.command("verify")(verify.verify)
+app.command("bisect")(bisect.bisect)
 app.command("report")(report.report)
 app.command("list")(listing.listing)
+app.command("bugs")(bugs.bugs)
 app.command("doctor")(doctor.doctor)
 app.command("fetch")(fetch.fetch)
 app.command("clean")(clean.clean)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
 import typer
@@ -13,10 +13,19 @@ from ..request import Request, flag_name
 
 Command = Callable[..., None]
 
+Cases = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[CASE or FILE]...", help="By default, every bundled case.", show_default=False),
+]
+Marks = Annotated[str | None, typer.Option("-m", metavar="MARKS", help="Select by mark, such as core.")]
+Keywords = Annotated[str | None, typer.Option("-k", metavar="WORDS", help="Select by part of a name.")]
 
-def with_request(*panels: str) -> Callable[[Command], Command]:
-    """Replace the command's first parameter, a `Request`, by the flags of these panels."""
-    fields = [each for each in dataclasses.fields(Request) if each.metadata["panel"] in panels]
+
+def with_request(*panels: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Replace the command's first parameter, a `Request`, by these panels of flags, or single flags."""
+    fields = [
+        f for f in dataclasses.fields(Request) if {f.metadata["panel"], f.name} & {*panels} and f.name not in without
+    ]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

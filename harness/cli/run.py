@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..request import EXISTING, KIND, RUN, TARGET, Request
-from .flags import say, with_request
+from .flags import Cases, Keywords, Marks, say, with_request
 
 _VERSIONS = re.compile(r",|(,?[vV]?\d+\.\d+[\w.-]*)+,?")
 
@@ -27,12 +27,9 @@ def _take_strays(request: Request, arguments: list[str]) -> list[str]:
 @with_request(TARGET, KIND, EXISTING, RUN)
 def run(
     request: Request,
-    cases: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[CASE or FILE]...", help="By default, every bundled case.", show_default=False),
-    ] = None,
-    marks: Annotated[str | None, typer.Option("-m", metavar="MARKS", help="Select by mark, such as core.")] = None,
-    keywords: Annotated[str | None, typer.Option("-k", metavar="WORDS", help="Select by part of a name.")] = None,
+    cases: Cases = None,
+    marks: Marks = None,
+    keywords: Keywords = None,
     workers: Annotated[
         int | None, typer.Option("-n", metavar="N", min=0, help="Cases at once. By default, to suit the machine.")
     ] = None,

@@ -41,7 +41,8 @@ def machine_of(access: Access, api: Api) -> Machine | None:
         return None
     shell = shell_of(node, api)
     runtime = runtime_of(access.facts.runtime, access.runtime_socket, shell)
+    name, socket = access.facts.runtime, access.runtime_socket
     if isinstance(node, ByNamespace) and isinstance(shell, NamespaceShell):
         runit = Runit(shell)
-        return Machine(shell, runtime, runit, lambda: runit.dead(node.daemons), shell.host_path)
-    return Machine(shell, runtime, Systemd(shell))
+        return Machine(shell, runtime, runit, name, socket, lambda: runit.dead(node.daemons), shell.host_path)
+    return Machine(shell, runtime, Systemd(shell), name, socket)

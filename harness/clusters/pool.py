@@ -4,6 +4,7 @@ A worker learns of a cluster from a file in the run's private folder: the way in
 """
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -36,6 +37,7 @@ class Pool:
         self._home = Home("run")
         self.folder = self._home.folder
         self._live: dict[str, tuple[Cluster, Future[None]]] = {}
+        self._lock = threading.Lock()
         self._stops: list[Future[None]] = []
         # Starting is bound by the processor. More at once would only starve the cases that are running.
         self._starters = ThreadPoolExecutor(os.cpu_count() or 1)
@@ -45,7 +47,8 @@ class Pool:
         """Begin to start the cluster `key`, unless that has been done."""
         if key not in self._live:
             cluster = PROVIDERS[target.provider].cluster(target)
-            self._live[key] = cluster, self._starters.submit(self._start, cluster, key, label)
+            with self._lock:
+                self._live[key] = cluster, self._starters.submit(self._start, cluster, key, label)
 
     def _start(self, cluster: Cluster, key: str, label: str) -> None:
         began = time.monotonic()
@@ -54,14 +57,21 @@ class Pool:
             self._say(f"{label} is up after {time.monotonic() - began:.0f} s")
         except Exception as error:
             lease = _Lease(error=f"The cluster did not start. {explain(error)}")
-        try:
-            write_atomically(self.folder / f"{key}.json", lease.model_dump_json())
-        except OSError as error:  # a name needs no free block, and ends the workers' wait
-            (self.folder / f"{key}.{error.errno}.failed").touch()
+        with self._lock:
+            if self._live.get(key, [None])[0] is not cluster:
+                return
+            try:
+                write_atomically(self.folder / f"{key}.json", lease.model_dump_json())
+            except OSError as error:  # a name needs no free block, and ends the workers' wait
+                (self.folder / f"{key}.{error.errno}.failed").touch()
 
     def release(self, key: str) -> None:
+        """Stop the cluster. `ensure` would start a new one under its key."""
         if key in self._live:
-            cluster, starting = self._live.pop(key)
+            with self._lock:
+                cluster, starting = self._live.pop(key)
+                for path in self.folder.glob(f"{key}.*"):
+                    path.unlink()
             self._stops.append(self._stoppers.submit(_stop, cluster, starting))
 
     def close(self) -> None:

@@ -47,6 +47,14 @@ def containers_of(spec: Json) -> list[Json]:
     return [*(spec.get("initContainers") or []), *(spec.get("containers") or [])]
 
 
+def other_name(image: str, image_id: str) -> str | None:
+    """Another reference to an image that a node has: its long form, or its digest."""
+    if "/" not in image:
+        return f"docker.io/library/{image}"
+    pinned = image_id.rpartition("://")[2]
+    return pinned if "@" in pinned and pinned != image else None
+
+
 def fitted(manifest: Json, namespace: str, *, image: str | None = None, node: str | None = None) -> Json:
     """A copy for `namespace`, with the sync volume, `image` in place of busybox, and pinned to `node`."""
     manifest = copy.deepcopy(manifest)

@@ -21,11 +21,14 @@ OWNED_LABEL = "app.kubernetes.io/managed-by"
 
 # The stock kubelet's syncFrequency, and the most by which it stretches that at random.
 _STOCK_SYNC_PERIOD, _SYNC_JITTER = "1m", 1.5
+_STOCK_GRACE_SECONDS = 30
 
 
 class PodFiles(Protocol):
     def read(self, pod: Snapshot, path: str) -> str:
         """A file in one of the pod's volumes, read from the node. A missing file is empty."""
+
+    def touch(self, pod: Snapshot, path: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -126,4 +129,8 @@ class Namespace:
 
     def close(self) -> None:
         self._watch.stop()
+        for pod in self.timeline.latest.values():
+            if not pod.deleted and pod.object["spec"].get("terminationGracePeriodSeconds", 0) > _STOCK_GRACE_SECONDS:
+                with contextlib.suppress(StagingError):  # or the namespace would outlive the run
+                    self.api.request("DELETE", f"{self.path}/pods/{pod.name}", gracePeriodSeconds=1)
         self._delete()

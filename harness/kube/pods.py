@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Self
 
-from ..errors import CommandError, StagingError
+from ..errors import CommandError, StagingError, Unsupported
 from .api import ApiError, Json
-from .manifests import SYNC_FOLDER, containers_of
+from .manifests import SYNC_FOLDER, containers_of, other_name
 from .namespace import Namespace
 from .snapshots import ContainerStatus, Snapshot
 from .waiting import poll
@@ -24,6 +24,8 @@ _SYNC_KEY = "initlab/sync"
 # A busy kubelet may fill the volume from the pod as it was, and then not again for a minute.
 # So after this long the annotation is changed once more. Any of the changes proves the sync.
 _ECHO_SECONDS = 5
+
+_KILLED = 137
 
 _HOPELESS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
 
@@ -73,6 +75,16 @@ class Pod:
         """Whether somebody has deleted it, although it may still be shutting down."""
         return self.now.deleted or "deletionTimestamp" in self.now.object["metadata"]
 
+    @property
+    def gone(self) -> bool:
+        return self.now.deleted
+
+    def get(self) -> Json:
+        return self.now.object
+
+    def condition(self, kind: str) -> Json:
+        return next((each for each in self.get()["status"].get("conditions", []) if each["type"] == kind), {})
+
     def container(self, name: str) -> ContainerStatus:
         return self.now.container(name)
 
@@ -96,13 +108,28 @@ class Pod:
 
     def read(self, path: str) -> str:
         """A file in a volume of the pod. A missing file reads as empty."""
-        now = self.now
         if self._namespace.files:
-            return self._namespace.files.read(now, path)
+            return self._namespace.files.read(self.now, path)
+        return self.exec(self._running_with(path), "sh", "-c", READ_SCRIPT, "sh", path)
+
+    def touch(self, path: str) -> None:
+        """Make a file in a volume of the pod, as a signal to a container that looks out for it."""
+        with self._namespace.timeline.step(f"create {path}", self.name):
+            if self._namespace.files:
+                self._namespace.files.touch(self.now, path)
+                return
+            try:
+                self.exec(self._running_with(path), "touch", path)
+            except CommandError as error:
+                if error.status != _KILLED:  # the container may obey the signal, and end, before `touch` has
+                    raise
+
+    def _running_with(self, path: str) -> str:
+        now = self.now
         for each in containers_of(now.object["spec"]):
             mounted = any(path.startswith(mount["mountPath"]) for mount in each.get("volumeMounts", []))
             if mounted and now.container(each["name"]).state == "running":
-                return self.exec(each["name"], "sh", "-c", READ_SCRIPT, "sh", path)
+                return str(each["name"])
         raise StagingError(f"No running container of pod {self.name} mounts {path}, and there is no node access.")
 
     def exec(self, container: str, *argv: str) -> str:
@@ -140,10 +167,23 @@ class Pod:
             lambda: any(each.container(container).state == state for each in self.history), f"{container} to be {state}"
         )
 
+    def wait_for_runs(self, container: str, count: int) -> Self:
+        """Until the container has written that many lines to the ledger."""
+
+        def written() -> bool:
+            try:
+                return self.ever_started(container) and self.runs(container) >= count
+            except (CommandError, ApiError):  # the container that was asked has just ended
+                return False
+
+        return self.wait_for(written, f"{container} to have run {times(count)}")
+
     def settle(self) -> Self:
         """Prove that the kubelet has synced this pod since now. Only then does "nothing happened" count."""
         with self._namespace.timeline.step("prove that the kubelet has synced the pod", self.name):
-            if not (self._can_echo() and all(self._echo() for _ in range(_SYNCS))):
+            if self.deleted:  # there will be no further sync
+                self._namespace.prove_kubelet_alive()
+            elif not (self._can_echo() and all(self._echo() for _ in range(_SYNCS))):
                 self._outwait_sync_period()
             self._catch_up()
         return self
@@ -151,7 +191,7 @@ class Pod:
     def _can_echo(self) -> bool:
         now = self.now
         reachable = self._namespace.files or any(each.state == "running" for each in now.containers.values())
-        return bool(reachable) and not (now.finished or now.static_uid or now.deleted)
+        return bool(reachable) and not (now.finished or now.static_uid or self.deleted)
 
     def _echo(self) -> bool:
         """One sync: change an annotation, and see it arrive in the pod's volume. False if the pod ends."""
@@ -185,6 +225,24 @@ class Pod:
 
     def patch(self, change: Json) -> None:
         self._namespace.api.request("PATCH", self.path, change)
+
+    def change_image(self, container: str) -> None:
+        """Give the container another name for the image that it has, which to the kubelet is another image."""
+        spec, status = self.get()["spec"], self.get()["status"]
+        key = "containers" if self.container(container).role == "app" else "initContainers"
+        old = next(each["image"] for each in spec[key] if each["name"] == container)
+        image_id = next(each["imageID"] for each in status[f"{key[:-1]}Statuses"] if each["name"] == container)
+        if (new := other_name(old, image_id)) is None:
+            raise Unsupported(f"The case needs a second name for the image {old}, and the node knows no digest of it.")
+        with self._namespace.timeline.fault(f"change the image of {container}", self.name, container):
+            self.patch({"spec": {key: [{"name": container, "image": new}]}})
+            self._catch_up()
+
+    def delete(self) -> None:
+        """Begin to shut the pod down, with its own grace period."""
+        with self._namespace.timeline.fault("delete the pod", self.name):
+            self._namespace.api.request("DELETE", self.path)
+            self._namespace.wait(lambda: self.deleted, "the deletion to show")
 
     def __str__(self) -> str:
         now = self._namespace.timeline.latest[self._uid]

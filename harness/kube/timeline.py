@@ -25,6 +25,7 @@ class Execution:
     started: float | None
     finished: float | None
     exit_code: int | None
+    removed: bool  # if so, and it has no end, then its end was missed
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Handles on the objects that own pods."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
@@ -43,6 +43,11 @@ class Workload:
 
     def wait_pod(self) -> Pod:
         return self._namespace.wait(lambda: self.pods, f"{self.name} to make a pod")[0]
+
+    def wait_for(self, condition: Callable[[], object], what: str, timeout: float = 120) -> Self:
+        with self._namespace.timeline.step(f"wait for {what}"):
+            self._namespace.wait(condition, what, timeout, _POLL_SECONDS)
+        return self
 
     def settle(self) -> Self:
         self._namespace.prove_kubelet_alive()
@@ -101,13 +106,3 @@ class CronJob(Workload):
     def __str__(self) -> str:
         jobs = ", ".join(f"{job.name} ({job.outcome or 'running'})" for job in self.jobs)
         return f"CronJob {self.name} has {jobs or 'no Job'}"
-
-
-def apply(namespace: Namespace, manifests: Sequence[Json]) -> Pod | Workload:
-    """Create the objects in order, and return a handle on the last."""
-    for manifest in manifests:
-        with namespace.timeline.step(f"apply {manifest['kind']} {manifest.get('metadata', {}).get('name', '')}"):
-            created = namespace.create(manifest)
-    if created["kind"] == "Pod":
-        return Pod(namespace, created["metadata"]["uid"])
-    return {"Job": Job, "CronJob": CronJob}.get(created["kind"], Workload)(namespace, created)

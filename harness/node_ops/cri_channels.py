@@ -2,12 +2,15 @@
 
 import os
 import re
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import unquote
 
 from ..errors import StagingError
 from ..kube.waiting import scaled
 from .shell import Shell
+
+if TYPE_CHECKING:
+    import grpc
 
 UNKNOWN, NOT_FOUND, UNIMPLEMENTED = 2, 5, 12
 
@@ -29,20 +32,24 @@ def load_grpc() -> None:
     import grpc  # noqa: F401
 
 
+def open_channel(path: str) -> "grpc.Channel":
+    load_grpc()
+    import grpc
+
+    options = [
+        ("grpc.default_authority", "localhost"),  # Go servers refuse the default, a path
+        ("grpc.max_receive_message_length", -1),
+        ("grpc.max_reconnect_backoff_ms", 200),
+        ("grpc.initial_reconnect_backoff_ms", 100),
+    ]
+    return grpc.insecure_channel(f"unix:{path}", options)
+
+
 class SocketChannel:
     """For a socket that this machine can open."""
 
     def __init__(self, path: str) -> None:
-        load_grpc()
-        import grpc
-
-        options = [
-            ("grpc.default_authority", "localhost"),  # Go servers refuse the default, a path
-            ("grpc.max_receive_message_length", -1),
-            ("grpc.max_reconnect_backoff_ms", 200),
-            ("grpc.initial_reconnect_backoff_ms", 100),
-        ]
-        self._channel = grpc.insecure_channel(f"unix:{path}", options)
+        self._channel = open_channel(path)
 
     def call(self, method: str, request: bytes) -> bytes:
         import grpc

@@ -17,6 +17,8 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "Empty": {},
     "Pair": {"key": (1, "string"), "value": (2, "string")},
     "ById": {"id": (1, "string")},
+    "ContainerConfig": {"labels": (9, "*Pair")},
+    "CreateContainerRequest": {"config": (2, "ContainerConfig")},
     "ContainerFilter": {"labels": (4, "*Pair")},
     "ListContainersRequest": {"filter": (1, "ContainerFilter")},
     "Container": {

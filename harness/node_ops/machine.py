@@ -16,6 +16,8 @@ class Machine:
     shell: Shell
     runtime: Runtime
     services: Services
+    runtime_name: str
+    runtime_socket: str
     dead_daemons: Callable[[], list[str]] = list
     host_path: Callable[[str], str] | None = None  # where this machine can open the node's files itself
 

@@ -1,4 +1,4 @@
-"""The `node` fixture: faults on the case's own containers. Each proves that it landed, or raises."""
+"""Faults on the case's own containers. Each proves that it landed, or raises."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from ..kube.pods import Pod
 from .machine import Machine
 from .pruning import safely_removable
 from .recorder import Recorder
-from .runtime import NAMESPACE, Container
+from .runtime import NAMESPACE, POD_UID, Container
 
 # The kubelet collects garbage once a minute. Two rounds, because the first may come too early.
 _COLLECTOR_SECONDS = 150
@@ -82,3 +82,24 @@ class Node:
                 f"{name} to die",
                 30,
             )
+
+    def wait_exited(self, pod: Pod, name: str) -> None:
+        """By the runtime's word, so it works while the kubelet is down."""
+        self._namespace.wait(lambda: not self.containers(pod, name, "running"), f"{name} to exit", every=0.2)
+
+    def stop_sandbox(self, pod: Pod) -> None:
+        """Stop the pod's sandbox and kill its containers, as `crictl stopp` would."""
+        with self._timeline.fault("stop the sandbox", pod.name):
+            self._stop_sandboxes({POD_UID: pod.now.node_uid})
+
+    def _stop_sandboxes(self, labels: dict[str, str]) -> None:
+        def ready() -> set[str]:
+            return {each.id for each in self._runtime.sandboxes(labels) if each.ready}
+
+        if not (victims := ready()):
+            raise StagingError("The fault cannot land: no sandbox is running.")
+        self._recorder.look()
+        for sandbox in victims:
+            self._runtime.stop_sandbox(sandbox)
+        self._namespace.wait(lambda: not victims & ready(), "the sandbox to stop", 30)
+        self._recorder.look()

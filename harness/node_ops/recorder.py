@@ -67,6 +67,7 @@ class Recorder:
                     started=details.started,
                     finished=details.finished,
                     exit_code=details.exit_code,
+                    removed=each.id not in self.listed,
                 )
 
     def check_health(self) -> None:
@@ -79,10 +80,16 @@ class Recorder:
             self._namespace.broken = self._namespace.broken or str(error)
 
     def read(self, pod: Snapshot, path: str) -> str:
+        return self._machine.read_file(self._locate(pod, path))
+
+    def touch(self, pod: Snapshot, path: str) -> None:
+        self._machine.shell.run(["touch", self._locate(pod, path)])
+
+    def _locate(self, pod: Snapshot, path: str) -> str:
         found = self._on_node(pod, path) or (self.look() and self._on_node(pod, path))
         if not found:
             raise StagingError(f"No container of pod {pod.name} has mounted a volume that holds {path}.")
-        return self._machine.read_file(found)
+        return found
 
     def _on_node(self, pod: Snapshot, path: str) -> str | None:
         wanted = PurePosixPath(path)

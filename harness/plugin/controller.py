@@ -49,7 +49,8 @@ class Controller:
             to_run = not config.option.collectonly
             self._rerun = Rerun(request) if request.rerun else None
             find = self._rerun.targets if self._rerun else partial(matrix.targets, request)
-            self._plan.targets = find(self._plan.record, self._say, to_run=to_run)
+            given = self._front.targets if self._front else None
+            self._plan.targets = given or find(self._plan.record, self._say, to_run=to_run)
         except (InitlabError, OSError) as error:  # raised after collection, where pytest can stop cleanly
             self._failure = error if isinstance(error, InitlabError) else StagingError(explain(error))
 
@@ -89,6 +90,9 @@ class Controller:
                 again = {key for key, cell in cells.items() if (cell.case, cell.target.id) in self._rerun.cells}
                 items[:] = [item for item in items if item.nodeid in again]
         yield
+        if self._front:
+            with self._explained():
+                items[:] = selection.completed(self._front, items, ours, cells)
         self._plan.cells = selection.in_starting_order({i.nodeid: cells[i.nodeid] for i in items if is_cell(i)})
 
     @pytest.hookimpl(tryfirst=True)
@@ -98,7 +102,9 @@ class Controller:
             return None
         with self._explained():
             self._prepare(session)
-        self._dispatch = Dispatch({key: cell.cluster for key, cell in plan.cells.items()}, parallel.most_clusters(plan))
+        clusters = {nodeid: cell.cluster for nodeid, cell in plan.cells.items()}
+        exclusive = {nodeid for nodeid, cell in plan.cells.items() if cell.exclusive}
+        self._dispatch = Dispatch(clusters, exclusive, parallel.most_clusters(plan))
         count = options.workers_asked_for(self._config)
         count = min(parallel.most_workers(plan) if count is None else count, len(plan.cells))
         # A user's other tests may not be fit to run side by side.
@@ -131,7 +137,7 @@ class Controller:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         cell = self._plan.cells.get(nodeid)
         if cell and cell.cluster:
-            own = f" for {cell.case}" if cell.exclusive or cell.settings else ""
+            own = " for faults on the whole node" if cell.exclusive else f" for {cell.case}" if cell.settings else ""
             self._pool.ensure(cell.cluster, cell.cluster_target, f"{cell.target.id}{own}")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -146,8 +152,9 @@ class Controller:
         assert self._output
         if self._output.has(cell):  # its worker died just after reporting it
             return
-        if unneeded := self._dispatch.finish(nodeid):
-            self._pool.release(unneeded)
+        in_doubt = cell.exclusive and seen.error is not None  # a fault may still be in place
+        if (self._dispatch.finish(nodeid) or in_doubt) and cell.cluster:
+            self._pool.release(cell.cluster)
         with self._explained():
             result = self._output.add(cell, seen)
         self._say(terminal.progress_line(self._output.results, result))

@@ -1,15 +1,16 @@
 """Decide which cell runs next, and how long each cluster lives. No I/O here."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 
 class Dispatch:
     """Hands out cells in the order of the plan, passing over those whose cluster there is no room for."""
 
-    def __init__(self, clusters: Mapping[str, str | None], most_clusters: int) -> None:
-        """`clusters` gives, for each cell, the key of the cluster that it needs."""
-        self._clusters, self._most = clusters, most_clusters
+    def __init__(self, clusters: Mapping[str, str | None], exclusive: Set[str], most_clusters: int) -> None:
+        """`clusters` gives, for each cell, the key of the cluster that it needs. `exclusive` cells take turns."""
+        self._clusters, self._exclusive, self._most = clusters, exclusive, most_clusters
+        self._taken: set[str] = set()
         self.waiting = list(clusters)
         self._unfinished = Counter(clusters.values())
         self._live: set[str] = set()
@@ -17,9 +18,10 @@ class Dispatch:
     def take(self) -> str | None:
         for cell in self.waiting:
             key = self._clusters[cell]
-            if key is None or key in self._live or len(self._live) < self._most:
+            if key is None or (key not in self._taken and (key in self._live or len(self._live) < self._most)):
                 self.waiting.remove(cell)
                 self._live |= {key} if key else set()
+                self._taken |= {key} if key and cell in self._exclusive else set()
                 return cell
         return None
 
@@ -27,6 +29,7 @@ class Dispatch:
         """Returns the cell's cluster if no other cell needs it."""
         key = self._clusters[cell]
         self._unfinished[key] -= 1
+        self._taken -= {key}
         if key is None or self._unfinished[key]:
             return None
         self._live.discard(key)

@@ -1,12 +1,13 @@
 """The fixtures that cases use. docs/writing-cases.md is their reference."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
-    from ..node_ops.node import Node
+    from ..kube.applying import Apply
+    from ..node_ops.whole_node import WholeNode
     from .expectations import Expect
     from .plan import Cell
     from .stage import Stage
@@ -33,13 +34,13 @@ def _initlab_stage(request: pytest.FixtureRequest, _initlab_cell: "Cell") -> Ite
 
 
 @pytest.fixture
-def apply(_initlab_stage: "Stage") -> Callable[..., Any]:
+def apply(_initlab_stage: "Stage") -> "Apply":
     """initlab: create the objects of a manifest in the case's namespace; returns a handle on the last."""
     return _initlab_stage.apply
 
 
 @pytest.fixture
-def node(_initlab_stage: "Stage") -> "Node":
+def node(_initlab_stage: "Stage") -> "WholeNode":
     """initlab: stage faults on the node that runs the case's pods."""
     if _initlab_stage.node is None:
         pytest.skip(f"The case needs access to the node. {_initlab_stage.access.no_node_because}")

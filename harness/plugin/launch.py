@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -49,7 +49,9 @@ def launch(
     marks: str | None = None,
     keywords: str | None = None,
     workers: int | None = None,
+    **steering: Any,
 ) -> Finished:
+    """`steering` sets further fields of the `Front`."""
     names = [name for each in arguments if not _is_path(each) for name in each.replace(",", " ").split()]
     paths = [os.path.abspath(each) for each in arguments if _is_path(each)]  # noqa: PTH100, as pytest does
     files = [Path(each.partition("::")[0]) for each in paths]
@@ -62,8 +64,8 @@ def launch(
     argv += [f"--config-file={os.devnull}", f"--rootdir={top}", f"--confcutdir={top}", "--capture=sys"]
     argv += [*(["-m", marks] if marks else []), *(["-k", keywords] if keywords else [])]
     argv += [f"--numprocesses={workers}"] if workers is not None else []
-    argv += [*paths, *([str(bundled("cases"))] if names or not paths else [])]
-    front, mishaps = Front(request, say, names, files), _Mishaps()
+    front, mishaps = Front(request, say, names, files, **steering), _Mishaps()
+    argv += [*paths, *([str(bundled("cases"))] if names or front.required or not paths else [])]
     os.environ.pop("PYTEST_ADDOPTS", None)
     status = pytest.main(argv, plugins=[front, mishaps])
     if mishaps.unloadable:

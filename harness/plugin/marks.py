@@ -2,8 +2,10 @@
 
 MARKS = (
     "core: initlab: one of the cases behind the five reports",
+    "lifecycle: initlab: a case behind a further report on init containers or sidecars",
+    "conformance: initlab: a promise of the Kubernetes documentation",
     "exclusive: initlab: the case disturbs the node, and has it to itself",
     "kubelet(*flags, **config): initlab: the case needs a kubelet with these flags and configuration fields",
-    "needs(feature): initlab: skip the case on targets that lack the feature: 'sidecars'",
+    "needs(feature): initlab: skip the case on targets without 'sidecars', or without 'cri-proxy'",
     "takes(seconds): initlab: about how long the case takes at most, so that long ones start first",
 )

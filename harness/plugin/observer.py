@@ -75,6 +75,8 @@ class Observer:
         seen.seconds = stage.namespace.timeline.elapsed
         try:
             stage.require_alive()
+            if seen.error is None and seen.skipped is None:
+                stage.conclude()
         except StagingError as error:  # the likelier cause of whatever else went wrong
             seen.error = str(error)
         try:

@@ -15,6 +15,9 @@ from ..errors import InitlabError
 from ..files import bundled
 from ..request import Request, flag_name
 
+if typing.TYPE_CHECKING:
+    from ..target import Target
+
 _SWITCHES = ("--initlab", "--kube")
 _FRONT = "initlab-front"
 _ASKED_FOR = pytest.StashKey[bool]()
@@ -29,6 +32,9 @@ class Front:
     say: Callable[[str], None]
     names: list[str] = dataclasses.field(default_factory=list)  # of cases; none means all
     files: list[Path] = dataclasses.field(default_factory=list)  # all of whose cases run, whatever `names` says
+    required: list[str] = dataclasses.field(default_factory=list)  # cases that no selection leaves out
+    targets: "list[Target] | None" = None  # in place of the request's
+    one_case: bool = False
     failure: InitlabError | None = None
     out: Path | None = None
 

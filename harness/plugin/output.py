@@ -23,11 +23,11 @@ from ..verdicts.results import FILE_NAME, CaseEntry, Planned, Result, Results, T
 from .plan import Cell, Plan
 
 _DEFAULT_PARENT = Path("initlab-results")
-_OURS = (FILE_NAME, "junit.xml", "report.html", "evidence", "allure-results")
+_OURS = (FILE_NAME, "junit.xml", "report.html", "verify.txt", "evidence", "allure-results")
 _LOCK = ".initlab.lock"
 
 
-def _new_folder() -> Path:
+def new_folder() -> Path:
     stamp = time.strftime("%Y%m%d-%H%M%S")
     _DEFAULT_PARENT.mkdir(exist_ok=True)
     for number in itertools.count(1):
@@ -82,7 +82,7 @@ class Output:
 
     def _claim(self, out: str | None) -> None:
         try:
-            self.folder = (Path(out).expanduser() if out else _new_folder()).resolve()
+            self.folder = (Path(out).expanduser() if out else new_folder()).resolve()
             self.folder.mkdir(parents=True, exist_ok=True)
             self._lock = filelock.FileLock(self.folder / _LOCK)
             self._lock.acquire(blocking=False)

@@ -16,7 +16,7 @@ _CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, _CLUSTER_BYTES = 4, 3, 600e6
 
 def _room(plan: Plan, per_core: int, per_target: int, share_of_memory: float, size: float) -> int:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * share_of_memory
-    return max(1, min(per_core * (os.cpu_count() or 1), per_target * len(plan.targets), int(memory / size)))
+    return max(1, min(per_core * (os.cpu_count() or 1), per_target * len(plan.slots()), int(memory / size)))
 
 
 def most_workers(plan: Plan) -> int:

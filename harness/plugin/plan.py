@@ -12,8 +12,9 @@ from pydantic import BaseModel
 from ..clusters.providers import PROVIDERS
 from ..errors import WrongCall
 from ..files import bundled
+from ..node_ops.runtime import NO_CRI_PROXY
 from ..request import Request
-from ..target import KubeletSettings, Target
+from ..target import KubeletSettings, Target, release
 from ..verdicts.known_bugs import Bug
 from ..verdicts.results import CaseEntry
 
@@ -26,6 +27,7 @@ class Cell(BaseModel):
     attempt: int = 1
     settings: KubeletSettings = KubeletSettings()  # the case's own
     exclusive: bool = False
+    lane: int = 0  # exclusive cells take turns on a few clusters, which no other cell uses
     seconds: float = _USUAL_SECONDS
     skip: str | None = None
 
@@ -38,7 +40,7 @@ class Cell(BaseModel):
         """Cells with the same key share a cluster."""
         if self.skip:
             return None
-        alone = f"{self.case} {self.attempt}" if self.exclusive else ""
+        alone = f"lane {self.lane}" if self.exclusive else ""
         return hashlib.sha256(f"{self.cluster_target.id} {alone}".encode()).hexdigest()[:16]
 
     @property
@@ -82,12 +84,16 @@ def is_cell(item: pytest.Item) -> bool:
 
 
 def _lacks_sidecars(target: Target) -> str | None:
-    if target.feature_gates.get("SidecarContainers", target.kubelet_release >= (1, 29)):
+    if target.feature_gates.get("SidecarContainers", min(target.kubelet_release, release(target.version)) >= (1, 29)):
         return None
     return "This target has no sidecar containers. They are on by default from 1.29."
 
 
-_FEATURES = {"sidecars": _lacks_sidecars}
+def _lacks_cri_proxy(target: Target) -> str | None:
+    return None if (target.provider, target.runtime) == ("local", "containerd") else NO_CRI_PROXY
+
+
+_FEATURES = {"sidecars": _lacks_sidecars, "cri-proxy": _lacks_cri_proxy}
 
 
 def _settings(item: pytest.Item) -> KubeletSettings:

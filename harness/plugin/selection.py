@@ -9,6 +9,9 @@ from ..errors import WrongCall
 from .options import Front
 from .plan import Cell
 
+# Clusters for a target's exclusive cells. A cluster for each would cost more than the cells themselves.
+_LANES = 2
+
 
 def require_distinct_names(items: Sequence[pytest.Item], cells: Mapping[str, Cell]) -> None:
     """A case is known by its name alone, in results and in the record."""
@@ -30,17 +33,37 @@ def named(front: Front, items: Sequence[pytest.Item], cells: Mapping[str, Cell])
     return [
         item
         for item in items
-        if not wanted
+        if not (wanted or front.files)
         or cells[item.nodeid].case.partition("[")[0] in wanted
         or any(item.path.is_relative_to(path) for path in front.files)
     ]
 
 
+def completed(
+    front: Front, chosen: Sequence[pytest.Item], everything: Sequence[pytest.Item], cells: Mapping[str, Cell]
+) -> list[pytest.Item]:
+    """What is left after `-m` and `-k`, and what the command needs whatever they say."""
+    kept = set(chosen)
+    items = [item for item in everything if item in kept or cells[item.nodeid].case in front.required]
+    names = sorted({cells[item.nodeid].case for item in items})
+    if front.one_case and len(names) > 1:
+        raise WrongCall(f"That is {len(names)} cases: {', '.join(names)}.", "Name one, as FILE::test_name.")
+    return items
+
+
 def in_starting_order(cells: Mapping[str, Cell]) -> dict[str, Cell]:
-    """Target by target, so that each cluster can stop early, and within a target the long cells first."""
+    """Target by target, so that each cluster can stop early. Within one, queues and long cells come first."""
     targets = list(dict.fromkeys(cell.target.id for cell in cells.values()))
 
-    def rank(nodeid: str) -> tuple[int, float]:
-        return targets.index(cells[nodeid].target.id), -cells[nodeid].seconds
+    def rank(nodeid: str) -> tuple[int, bool, float]:
+        cell = cells[nodeid]
+        return targets.index(cell.target.id), not cell.exclusive, -cell.seconds
 
-    return {nodeid: cells[nodeid] for nodeid in sorted(cells, key=rank)}
+    ordered = {nodeid: cells[nodeid] for nodeid in sorted(cells, key=rank)}
+    lanes = _LANES * min(max((cell.attempt for cell in cells.values()), default=1), _LANES)
+    booked: dict[str, list[float]] = {}
+    for cell in (each for each in ordered.values() if each.exclusive and not each.skip):
+        seconds = booked.setdefault(cell.cluster_target.id, [0] * lanes)
+        cell.lane = seconds.index(min(seconds))
+        seconds[cell.lane] += cell.seconds
+    return ordered

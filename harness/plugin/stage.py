@@ -8,12 +8,12 @@ import pytest
 from ..clusters.connect import machine_of
 from ..clusters.pool import lease
 from ..files import bundled
-from ..kube import manifests, workloads
-from ..kube.api import Api, Json
+from ..kube.api import Api
+from ..kube.applying import Apply
 from ..kube.namespace import Namespace
-from ..kube.pods import Pod
-from ..node_ops.node import Node
 from ..node_ops.recorder import Recorder
+from ..node_ops.whole_node import WholeNode
+from ..verdicts.invariants import violations
 from .expectations import Expect
 from .plan import Cell, Plan
 
@@ -21,22 +21,18 @@ from .plan import Cell, Plan
 class Stage:
     def __init__(self, plan: Plan, cell: Cell, folder: Path) -> None:
         assert cell.cluster
-        self._folders = [folder, bundled("manifests")]
         self.access = lease(plan.pool, cell.cluster)
         api = Api(self.access.kubeconfig, self.access.context)
         self.machine = machine_of(self.access, api)
         hint = re.sub(r"[^a-z0-9]+", "-", cell.case.lower())
         self.namespace = Namespace(api, hint, self.access.placement)
         self.expect = Expect(self.namespace)
+        self.apply = Apply(self.namespace, [folder, bundled("manifests")])
         self.recorder: Recorder | None = None
-        self.node: Node | None = None
+        self.node: WholeNode | None = None
         if self.machine:
             self.namespace.files = self.recorder = Recorder(self.machine, self.namespace)
-            self.node = Node(self.machine, self.namespace, self.recorder)
-
-    def apply(self, manifest: str | Path | Json) -> Pod | workloads.Workload:
-        objects = [manifest] if isinstance(manifest, dict) else manifests.load(manifest, self._folders)
-        return workloads.apply(self.namespace, objects)
+            self.node = WholeNode(self.machine, self.namespace, self.recorder, self.apply.load, cell.exclusive)
 
     def require_alive(self) -> None:
         """What a case saw counts only if the cluster outlived it."""
@@ -47,10 +43,22 @@ class Stage:
         if self.recorder:
             self.recorder.look()
 
+    def conclude(self) -> None:
+        """Of a case that ran to its end."""
+        if self.node:
+            self.node.require_faults_landed()
+        if self.expect.checks:  # invariants alone do not make a case
+            for each in violations(self.namespace.timeline.as_json()):
+                self.expect(each.name, False, each.detail)
+
     def close(self) -> None:
-        if self.recorder:
-            self.recorder.stop()
-        self.namespace.close()
+        try:
+            if self.node:
+                self.node.close()
+        finally:
+            if self.recorder:
+                self.recorder.stop()
+            self.namespace.close()
 
 
 STAGE = pytest.StashKey[Stage]()

@@ -21,13 +21,17 @@ class Pause(pytest.Item):
 class Worker:
     def __init__(self, config: pytest.Config, plan: str) -> None:
         self._plan = config.stash[PLAN] = Plan.model_validate_json(plan)
+        self._collected: dict[str, pytest.Item] = {}
         config.pluginmanager.register(Observer(config, self._plan))
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._collected[item.nodeid] = item
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        by_id = {item.nodeid: item for item in session.items}
+        """The plan decides what runs, whatever this process's own selection has left."""
         pause = Pause.from_parent(session, name=PAUSE_ID, nodeid=PAUSE_ID)
-        session.items[:] = [*(by_id[nodeid] for nodeid in self._plan.cells), pause]
+        session.items[:] = [*(self._collected[nodeid] for nodeid in self._plan.cells), pause]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:

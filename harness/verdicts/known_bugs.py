@@ -1,5 +1,6 @@
 """The record of known bugs: data, kept apart from the cases, that says where each bug is expected."""
 
+import difflib
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,6 +25,9 @@ def _version_range(text: str) -> str:
     except InvalidSpecifier:
         raise ValueError(f'{text!r} is no version range; write it like ">=1.23, <1.24.2"') from None
     return text
+
+
+_Version = Annotated[str, Field(pattern=r"^v?\d+\.\d+\.\d+")]
 
 
 class _Strict(BaseModel):
@@ -64,8 +68,8 @@ class Signs(_Strict):
 class Measured(_Strict):
     """Versions on which a real kubelet was seen to be wrong or right. The rest of a scope is inferred."""
 
-    wrong: list[str] = []
-    right: list[str] = []
+    wrong: list[_Version] = []
+    right: list[_Version] = []
 
 
 class Bug(_Strict):
@@ -131,3 +135,14 @@ def load(extra: Iterable[str | Path] = ()) -> list[Bug]:
                 raise WrongCall(f"{path}: two entries have the id {bug.id}.", "Rename one, or merge them.")
         bugs |= own
     return list(bugs.values())
+
+
+def find(record: Iterable[Bug], name: str) -> Bug:
+    known = {bug.id: bug for bug in record}
+    if name not in known:
+        close = " or ".join(difflib.get_close_matches(name, known))
+        hint = f"Did you mean {close}? " if close else ""
+        raise WrongCall(
+            f"There is no known bug {name!r}.", f"{hint}`initlab list` shows them; --known-bugs adds yours."
+        )
+    return known[name]

@@ -11,6 +11,7 @@ from ...kube.api import Api, ApiError, Json, Unreachable
 from ...kube.namespace import Placement
 from ...kube.waiting import TimedOut, wait_until
 from ...node_ops.namespace_shell import NamespaceShell, process_birth
+from ...node_ops.runtime import CRI_LINK
 from ...node_ops.services import Runit, last_words
 from ...supply import binaries, node_files
 from ...target import Target
@@ -71,6 +72,7 @@ class LocalCluster:
         """Each daemon starts once what it talks to is up, because its own retries are slow."""
         self._start("etcd", "containerd", "kube-apiserver")
         self._load_images()
+        self._shell.run(["ln", "-s", components.SOCKETS["containerd"], CRI_LINK])
         self._until(lambda: api.text("/healthz"), "the API server")
         # Kubelets of 1.20 and thereabouts lose 10 s at a time while no Node exists.
         api.request("POST", "/api/v1/nodes", {"metadata": {"name": NODE_NAME}})

@@ -5,6 +5,7 @@ import resource
 from pathlib import Path
 from typing import Any
 
+from ...node_ops.runtime import CRI_LINK
 from ...node_ops.services import Runit
 from ...supply import node_files
 from ...supply.images import PAUSE
@@ -72,7 +73,7 @@ def _kubelet(target: Target) -> list[str]:
     if target.runtime == "docker":
         flags += _flags(network_plugin="cni", cni_bin_dir="/usr/lib/cni", pod_infra_container_image=PAUSE)
     else:
-        flags += _flags(container_runtime_endpoint=f"unix://{SOCKETS['containerd']}")
+        flags += _flags(container_runtime_endpoint=f"unix://{CRI_LINK}")
         if target.kubelet_release < DOCKERSHIM_REMOVED:
             flags += _flags(container_runtime="remote")
     return ["kubelet", *flags, *target.settings.flags]

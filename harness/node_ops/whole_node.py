@@ -1,0 +1,145 @@
+"""The `node` fixture. To the faults on a case's own containers it adds those that need the node to itself."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from ..errors import StagingError, Unsupported
+from ..kube.api import Json
+from ..kube.applying import Manifest
+from ..kube.namespace import Namespace
+from ..kube.pods import Pod
+from .machine import Machine
+from .node import Node
+from .recorder import Recorder
+from .runtime import CRI_LINK, NAMESPACE, NO_CRI_PROXY
+from .shell import write_file
+
+if TYPE_CHECKING:
+    from .cri_proxy import CriProxy
+
+_STATIC_PODS = "/etc/kubernetes/manifests"
+_PROXY_SOCKET = "/run/cri-proxy.sock"
+
+
+class WholeNode(Node):
+    def __init__(
+        self,
+        machine: Machine,
+        namespace: Namespace,
+        recorder: Recorder,
+        load: Callable[[Manifest], list[Json]],
+        exclusive: bool,
+    ) -> None:
+        super().__init__(machine, namespace, recorder)
+        self._machine, self._load, self._exclusive = machine, load, exclusive
+        self._node_name = namespace.placement.node_name
+        self._undo = ExitStack()
+        self._proxy: CriProxy | None = None
+
+    def _require_exclusive(self) -> None:
+        if not self._exclusive:
+            raise StagingError("This fault would disturb other cases.", "Mark the case with @pytest.mark.exclusive.")
+
+    @contextmanager
+    def _down(self, name: str, answers: Callable[[], object]) -> Iterator[None]:
+        self._require_exclusive()
+        services, held_down = self._machine.services, self._recorder.held_down
+        if name in held_down or services.pid(name) is None:
+            raise StagingError(f"The fault cannot land: {name} is not running.")
+
+        def is_back() -> bool:
+            try:
+                answers()
+            except StagingError:
+                return False
+            return True
+
+        held_down.add(name)
+        try:
+            services.switch(name, on=False)
+            self._namespace.wait(lambda: services.pid(name) is None, f"{name} to stop", 30)
+            yield
+        finally:
+            services.switch(name, on=True)
+            held_down.discard(name)
+        self._namespace.wait(is_back, f"{name} to come back", every=0.2)
+
+    def _ask_kubelet(self) -> None:
+        self._namespace.api.text(f"/api/v1/nodes/{self._node_name}/proxy/healthz")
+
+    @contextmanager
+    def kubelet_down(self) -> Iterator[None]:
+        """The kubelet is stopped while the body runs, and answers again when it has ended."""
+        with self._down("kubelet", self._ask_kubelet):
+            self._timeline.note("fault", "stop the kubelet")
+            yield
+            self._timeline.note("step", "start the kubelet")
+
+    def restart_kubelet(self) -> None:
+        with self._timeline.fault("restart the kubelet"), self._down("kubelet", self._ask_kubelet):
+            pass
+
+    def restart_runtime(self) -> None:
+        """Containers go on running meanwhile."""
+        with self._timeline.fault(f"restart {self._machine.runtime_name}"):
+            self._bounce_runtime()
+
+    def _bounce_runtime(self) -> None:
+        with self._down(self._machine.runtime_name, self._recorder.look):
+            pass
+
+    def reboot(self) -> None:
+        """A reboot as the kubelet finds it afterwards: itself and the runtime new, and the case's sandboxes dead."""
+        with self._timeline.fault("reboot the node"), self._down("kubelet", self._ask_kubelet):
+            self._stop_sandboxes({NAMESPACE: self._namespace.name})
+            self._bounce_runtime()
+
+    def add_static_pod(self, manifest: Manifest) -> Pod:
+        """Put the pod in the kubelet's folder of manifests, and return its mirror."""
+        self._require_exclusive()
+        pod = self._namespace.fit(self._load(manifest)[-1])
+        name = pod["metadata"]["name"]
+        path, mirror = f"{_STATIC_PODS}/{self._namespace.name}-{name}.json", f"{name}-{self._node_name}"
+        with self._timeline.step(f"add the static pod {name}"):
+            self._undo.callback(self._machine.shell.run, ["rm", "-f", path])
+            write_file(self._machine.shell, path, json.dumps(pod).encode())
+            self._namespace.applied.append(pod)
+            mirrors = self._namespace.wait(
+                lambda: [uid for uid, each in self._timeline.latest.items() if each.name == mirror], "its mirror pod"
+            )
+        return Pod(self._namespace, mirrors[-1])
+
+    def cri_proxy(self) -> "CriProxy":
+        """Put a proxy between the kubelet and the runtime for the rest of the case. This restarts the kubelet."""
+        from .cri_proxy import CriProxy
+
+        self._require_exclusive()
+        machine = self._machine
+        if machine.host_path is None or machine.runtime_name != "containerd":
+            raise Unsupported(NO_CRI_PROXY)
+        if self._proxy is None:
+            with self._timeline.step("put a proxy between the kubelet and the runtime"):
+                sockets = machine.host_path(_PROXY_SOCKET), machine.host_path(machine.runtime_socket)
+                proxy = self._proxy = CriProxy(*sockets, self._runtime, self._namespace)
+                self._undo.callback(self._reconnect_kubelet, machine.runtime_socket, proxy.stop)
+                self._reconnect_kubelet(_PROXY_SOCKET)
+                self._namespace.wait(lambda: proxy.used, "the kubelet to call through the proxy", 60)
+        return self._proxy
+
+    def _reconnect_kubelet(self, socket: str, meanwhile: Callable[[], object] = object) -> None:
+        with self._down("kubelet", self._ask_kubelet):
+            meanwhile()
+            self._machine.shell.run(["ln", "-sfn", socket, CRI_LINK])
+
+    def require_faults_landed(self) -> None:
+        if self._proxy:
+            self._proxy.require_every_rule_hit()
+
+    def close(self) -> None:
+        """Undo what is still in place."""
+        with ExitStack() as last:
+            if self._proxy:
+                last.callback(self._proxy.stop)  # even if the node is dead
+            self._undo.close()

@@ -1,0 +1,30 @@
+"""The answer of `initlab verify`, in words."""
+
+from ..verdicts.results import Results
+from ..verdicts.verifying import Verification
+from .sentences import counted, printable
+
+_QUESTIONS = ("Did the bug show on stock?", "Is it gone with the candidate?", "Did any other case get worse?")
+_ANSWERS = {True: "yes", False: "no", None: "unknown"}
+_CONCLUSIONS = {0: "The fix is verified.", 1: "The fix is NOT verified.", 3: "The fix could not be verified."}
+
+
+def _side(role: str, results: Results, target: str) -> str:
+    entry = results.targets[target]
+    digest = entry.kubelet_sha256 or "unknown, as the cluster never started"
+    return f"{role:<10} kubelet {entry.kubernetes}, SHA-256 {digest}\n{'':<10} evidence/{target}"
+
+
+def verification_text(results: Results, stock: str, candidate: str, found: Verification) -> str:
+    reasons = (
+        found.shown,
+        [f"{bug} is gone" for bug in found.gone]
+        + [f"{bug} remains, in {', '.join(cases)}" for bug, cases in found.remaining.items()],
+        [f"{case} now fails {', '.join(checks)}" for case, checks in found.worse.items()]
+        + [f"{case} could not be compared" for case in found.undecided]
+        + [f"{counted(found.compared, 'case')} compared"],
+    )
+    lines = [_side("Stock", results, stock), _side("Candidate", results, candidate), ""]
+    for question, answer, details in zip(_QUESTIONS, found.answers, reasons, strict=True):
+        lines += [f"{question:<32}{_ANSWERS[answer]}", *(f"    {each}" for each in details)]
+    return printable("\n".join([*lines, "", _CONCLUSIONS[found.exit_status]]) + "\n")

@@ -1,0 +1,121 @@
+"""What must hold of every pod in every case, as pure functions over a timeline in its stored form.
+
+The record has gaps, since a container can come and go between two looks at the runtime. A gap is never
+a violation. Executions are compared by the node's clock alone, and only within one sandbox.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
+from typing import Any, NamedTuple
+
+from .judging import Check
+
+Json = dict[str, Any]
+
+
+class _Run(NamedTuple):
+    container: str
+    position: int
+    start: float
+    end: float  # the least that is certain
+    may_have_succeeded: bool
+
+
+class _Sandbox(NamedTuple):
+    pod: str
+    inits: list[_Run]  # plain ones: sidecars are meant to run beside others
+    apps: list[_Run]
+    required: dict[str, int]  # the positions of the plain inits of which no execution was missed
+
+
+def _run(execution: Json) -> _Run:
+    missed = execution["finished"] is None and execution.get("removed", True)
+    end = execution["started"] if missed else execution["finished"] or math.inf
+    succeeded = missed or execution["exit_code"] == 0
+    return _Run(execution["container"], execution["position"], execution["started"], end, succeeded)
+
+
+def _statuses(timeline: Json) -> list[Json]:
+    return [event for event in timeline["events"] if event["kind"] == "status"]
+
+
+def _sandboxes(timeline: Json) -> Iterator[_Sandbox]:
+    started = [each for each in timeline["executions"] if each["started"]]
+    known = {"", *(each["id"] for each in started)}
+    for pod, sandbox in dict.fromkeys((each["pod"], each["sandbox"]) for each in started):
+        shown = [
+            (position, status)
+            for event in _statuses(timeline)
+            if event["pod"] == pod
+            for position, status in enumerate(event["containers"])
+            if status["role"] == "init"
+        ]
+        gaps = {status["name"] for _, status in shown if status["id"] not in known and status["exit_code"] == 0}
+        own = [each for each in started if (each["pod"], each["sandbox"]) == (pod, sandbox)]
+        inits, apps = ([_run(each) for each in own if each["role"] == role] for role in ("init", "app"))
+        yield _Sandbox(pod, inits, apps, {s["name"]: position for position, s in shown if s["name"] not in gaps})
+
+
+def _unfinished_before(run: _Run, sandbox: _Sandbox) -> list[str]:
+    done = {each.container for each in sandbox.inits if each.may_have_succeeded and each.end <= run.start}
+    return [name for name, position in sandbox.required.items() if position < run.position and name not in done]
+
+
+def _overlaps(sandbox: _Sandbox) -> Iterator[str]:
+    for early, late in permutations(sandbox.inits, 2):
+        if early.start <= late.start < early.end:
+            yield f"{late.container} started while {early.container} was running"
+
+
+def _disorder(sandbox: _Sandbox) -> Iterator[str]:
+    for early, late in permutations(sandbox.inits, 2):
+        if early.start < late.start and early.position > late.position:
+            yield f"{late.container} started after {early.container}, which comes later"
+    for run in sandbox.inits:
+        for name in _unfinished_before(run, sandbox):
+            yield f"{run.container} started before {name} had succeeded"
+
+
+def _inits_beside_apps(sandbox: _Sandbox) -> Iterator[str]:
+    for init in sandbox.inits:
+        for app in (each for each in sandbox.apps if each.start < init.start < each.end):
+            yield f"{init.container} started while {app.container} was running"
+
+
+def _early_apps(sandbox: _Sandbox) -> Iterator[str]:
+    for app in sandbox.apps:
+        busy = [each.container for each in sandbox.inits if each.start < app.start < each.end]
+        for name in (*_unfinished_before(app, sandbox), *busy):
+            yield f"{app.container} started before {name} had succeeded"
+
+
+def _revivals(timeline: Json) -> Iterator[str]:
+    ended: dict[str, str] = {}
+    for event in _statuses(timeline):
+        pod, phase = event["pod"], event["phase"]
+        if ended.get(pod, phase) != phase:
+            yield f"pod {pod} went from {ended[pod]} to {phase}"
+        if event["status"] == "Deleted":  # a StatefulSet gives the name to a new pod
+            ended.pop(pod, None)
+        elif phase in ("Succeeded", "Failed"):
+            ended.setdefault(pod, phase)
+
+
+_WITHIN_A_SANDBOX: dict[str, Callable[[_Sandbox], Iterator[str]]] = {
+    "inits-one-at-a-time": _overlaps,
+    "inits-in-order": _disorder,
+    "no-init-beside-app": _inits_beside_apps,
+    "no-app-before-init": _early_apps,
+}
+
+
+def violations(timeline: Json) -> Sequence[Check]:
+    """A failed check for each invariant that does not hold, which tells of its first violation."""
+    sandboxes = list(_sandboxes(timeline))
+    found = {
+        name: next((f"in pod {each.pod}, {text}" for each in sandboxes for text in find(each)), None)
+        for name, find in _WITHIN_A_SANDBOX.items()
+    }
+    found["terminal-phase-is-final"] = next(_revivals(timeline), None)
+    return [Check(name=name, passed=False, detail=text) for name, text in found.items() if text]

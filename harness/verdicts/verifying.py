@@ -1,0 +1,73 @@
+"""Whether a candidate kubelet fixes a bug. It goes by what was seen, never by verdicts or version numbers."""
+
+from dataclasses import dataclass, field
+
+from .known_bugs import Bug
+from .results import Results, Tally
+
+
+@dataclass
+class Verification:
+    shown: list[str] = field(default_factory=list)  # bugs that showed on the stock kubelet
+    gone: list[str] = field(default_factory=list)
+    remaining: dict[str, list[str]] = field(default_factory=dict)  # bug: the cases in which it still shows
+    worse: dict[str, list[str]] = field(default_factory=dict)  # case: the checks that only the candidate fails
+    undecided: list[str] = field(default_factory=list)  # cases that one side, or both, could not stage
+    compared: int = 0
+    answers: tuple[bool | None, bool | None, bool | None] = (None, None, None)  # showed, gone, worse
+
+    @property
+    def exit_status(self) -> int:
+        showed, gone, worse = self.answers
+        if showed is False or gone is False or worse:
+            return 1
+        return 3 if None in self.answers else 0
+
+
+def _failures(tally: Tally | None) -> list[set[str]]:
+    """The failed checks of each attempt that says something about Kubernetes."""
+    return [set(each.failed_checks) for each in (tally.results if tally else ()) if each.observed != "unknown"]
+
+
+def _is_sure(tally: Tally | None) -> bool:
+    return tally is not None and len(_failures(tally)) == tally.attempts
+
+
+def _shows(bug: Bug, case: str, tally: Tally | None) -> bool:
+    return case in bug.cases and any(failed >= set(bug.cases[case].symptoms) for failed in _failures(tally))
+
+
+def _lingers(bug: Bug, case: str, tally: Tally | None) -> bool:
+    return case in bug.cases and any(failed & set(bug.cases[case].symptoms) for failed in _failures(tally))
+
+
+def verify(results: Results, stock: str, candidate: str, wanted: str | None) -> Verification:
+    """With no `wanted` bug, it is enough that one of those which showed is gone."""
+    tallies, found = results.tallies(), Verification()
+    sides = {case: (tallies.get((case, stock)), tallies.get((case, candidate))) for case in results.cases}
+    for case, (before, after) in sides.items():
+        if _is_sure(before) and _is_sure(after):
+            found.compared += 1
+        elif not all(side and side.state == "skipped" for side in (before, after)):
+            found.undecided.append(case)
+        # A bug's further symptoms come and go with timing, so the stock kubelet has them too.
+        excused = [bug.cases[case].also for bug in results.bugs.values() if _shows(bug, case, before)]
+        new = set[str]().union(*_failures(after)).difference(*_failures(before), *excused)
+        if new and _failures(before):
+            found.worse[case] = sorted(new)
+
+    bugs = [bug for bug in results.bugs.values() if wanted in (None, bug.id)]
+    unsure = {bug.id for bug in bugs if bug.cases.keys() & set(found.undecided)}
+    for bug in (bug for bug in bugs if any(_shows(bug, case, before) for case, (before, _) in sides.items())):
+        found.shown.append(bug.id)
+        if still := [case for case, (_, after) in sides.items() if _lingers(bug, case, after)]:
+            found.remaining[bug.id] = still
+        elif bug.id not in unsure:
+            found.gone.append(bug.id)
+    unsure -= found.remaining.keys()
+    found.answers = (
+        True if found.shown else None if unsure or not found.compared else False,
+        True if found.gone else None if unsure or not found.shown else False,
+        True if found.worse else None if found.undecided or not found.compared else False,
+    )
+    return found
