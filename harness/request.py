@@ -1,5 +1,6 @@
 """The flags of a run, declared once. `initlab` and pytest both build their options from this table."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from .errors import WrongCall
 
 TARGET, KIND, EXISTING, RUN = "target", "kind", "existing", "run"
+
+_MOST_REPEATS = 1000
 
 
 def _flag(panel: str, metavar: str | None, text: str, default: Any = None) -> Any:
@@ -53,8 +56,16 @@ class Request:
     exact: bool = _flag(RUN, None, "Exit 1 if a bug on record does not show.", False)
     repeat: int = _flag(RUN, "N", "Run every cell N times. One whose verdict flips is called flaky.", 1)
     rerun: str | None = _flag(RUN, "DIR", "Run only the cells that were `fail` or `error` in these results.")
+    keep: bool = _flag(RUN, None, "Leave the clusters up and the pods in place, until `initlab down`.", False)
     timeout_scale: float = _flag(RUN, "FACTOR", "Multiply every time-out, for a slow machine.", 1.0)
     max_clusters: int | None = _flag(RUN, "N", "Clusters alive at once. By default, to suit the machine.")
+
+    def require_sound_numbers(self) -> None:
+        for name in ("timeout_scale", "max_clusters", "repeat"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise WrongCall(f"{flag_name(name)} must be a number above 0, not {value}.")
+        if self.repeat > _MOST_REPEATS:
+            raise WrongCall(f"--repeat takes at most {_MOST_REPEATS}.", "Merge several runs with `initlab report`.")
 
 
 def flag_name(name: str) -> str:

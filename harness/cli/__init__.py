@@ -8,7 +8,7 @@ import typer
 
 from .. import __version__
 from ..errors import InitlabError, explain
-from . import bisect, bugs, clean, doctor, fetch, listing, report, run, verify
+from . import bisect, bugs, clean, doctor, fetch, listing, prune, report, run, up, verify
 
 _INTERRUPTED = 130
 
@@ -38,6 +38,10 @@ app.command("run")(run.run)
 app.command("verify")(verify.verify)
 app.command("bisect")(bisect.bisect)
 app.command("report")(report.report)
+app.command("prune")(prune.prune)
+app.command("up")(up.up)
+app.command("shell")(up.shell)
+app.command("down")(up.down)
 app.command("list")(listing.listing)
 app.command("bugs")(bugs.bugs)
 app.command("doctor")(doctor.doctor)

@@ -9,13 +9,14 @@ from .flags import say
 
 def clean(downloads: Annotated[bool, typer.Option("--cache", help="Also empty the download cache.")] = False) -> None:
     """Remove what killed runs left behind. Runs that are alive, and results, are not touched."""
-    from ..clusters import registry
+    from ..clusters import kept, registry
     from ..clusters.providers import PROVIDERS
     from ..errors import StagingError
     from ..reports.sentences import counted
     from ..supply import cache
 
     clusters = [name for provider in PROVIDERS.values() for name in provider.reap()]
+    kept.reap()
     list(registry.leftovers("run"))
     for name in clusters:
         say(f"Removed {name}")
@@ -23,5 +24,5 @@ def clean(downloads: Annotated[bool, typer.Option("--cache", help="Also empty th
     say(f"Removed {counted(len(clusters), 'leftover cluster')} and {counted(cut, 'unfinished download')}.")
     if downloads:
         if any(cache.folder("clusters").iterdir()):
-            raise StagingError("A run is using the cache.", "Try again when it has ended.")
+            raise StagingError("A cluster is using the cache.", "Wait for its run to end, or use `initlab down`.")
         say(f"Removed {counted(cache.sweep('store'), 'download')} from {cache.location()}.")

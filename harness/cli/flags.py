@@ -30,7 +30,9 @@ def with_request(*panels: str, without: Collection[str] = ()) -> Callable[[Comma
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gathering(**values: Any) -> None:
-            command(Request(**{each.name: values.pop(each.name) for each in fields}), **values)
+            request = Request(**{each.name: values.pop(each.name) for each in fields})
+            request.require_sound_numbers()
+            command(request, **values)
 
         parameters = [*list(inspect.signature(command).parameters.values())[1:], *map(_parameter, fields)]
         gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -4,10 +4,13 @@ import ast
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..errors import StagingError
 from ..files import bundled
 from .flags import say
+
+_WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
 
 
 def _cases() -> Iterator[tuple[str, str]]:
@@ -23,14 +26,19 @@ def _table(title: str, rows: Sequence[tuple[str, str]]) -> None:
     width = max(shutil.get_terminal_size((120, 0)).columns, first + 40)
     say(title)
     for name, text in rows:
-        say(textwrap.fill(text, width, initial_indent=f"  {name}".ljust(first), subsequent_indent=" " * first))
+        say(
+            textwrap.fill(
+                text, width, initial_indent=f"  {name}".ljust(first), subsequent_indent=" " * first, **_WHOLE_WORDS
+            )
+        )
     say("")
 
 
 def listing() -> None:
-    """List the cases, the known bugs and the Kubernetes versions on offer."""
+    """List the cases, the known bugs, the Kubernetes versions on offer and the clusters that are up."""
     from ..clusters.kind.node_images import pinned
     from ..supply.binaries import cached_versions
+    from ..supply.cache import location
     from ..supply.catalog import catalog
     from ..verdicts import known_bugs
 
@@ -42,3 +50,8 @@ def listing() -> None:
     except StagingError as error:
         versions = f"Unknown. {error}"
     _table("Versions on offer (* is in the cache)", [("local", versions), ("kind", " ".join(pinned()))])
+    if any((location() / "clusters").glob("kept-*")):
+        from ..clusters.kept import running
+
+        if rows := [(each.name, f"{each.target.id}, kubeconfig {each.kubeconfig}") for each in running()]:
+            _table("Clusters that are up", rows)

@@ -54,6 +54,8 @@ def run(
     finished = launch(request, cases, say, marks, keywords, workers)
     console = Console(soft_wrap=True)
     console.print(summary(finished.results, finished.folder, console.width))
+    if finished.directions:
+        say(finished.directions)
     if finished.interrupted:
         raise KeyboardInterrupt
     raise typer.Exit(finished.results.exit_status(strict=request.strict, exact=request.exact))

@@ -6,7 +6,7 @@ from ..node_ops.namespace_shell import NamespaceShell
 from ..node_ops.remote_shells import PodShell, SshShell
 from ..node_ops.runtime import Runtime
 from ..node_ops.services import Runit, Systemd
-from ..node_ops.shell import Shell
+from ..node_ops.shell import OwnShell, Shell
 from .access import Access, ByContainer, ByNamespace, BySsh, Transport
 
 
@@ -25,6 +25,7 @@ def shell_of(node: Transport, api: Api) -> Shell:
 def runtime_of(name: str, socket: str, shell: Shell) -> Runtime:
     """Straight to the socket where this machine can open it, else through the node's curl."""
     direct = shell.host_path(socket) if isinstance(shell, NamespaceShell) else None
+    direct = socket if isinstance(shell, OwnShell) else direct
     if name == "docker":
         from ..node_ops.docker_engine import DockerRuntime, shell_client, socket_client
 

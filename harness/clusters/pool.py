@@ -17,6 +17,7 @@ from ..files import write_atomically
 from ..kube.waiting import cancelled, wait_until
 from ..target import Target
 from .access import Access
+from .kept import Kept, KeptCluster
 from .provider import Cluster
 from .providers import PROVIDERS
 from .registry import Home, leftovers
@@ -31,8 +32,8 @@ class _Lease(BaseModel):
 
 
 class Pool:
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self._say = say
+    def __init__(self, say: Callable[[str], None], keep: bool = False) -> None:
+        self._say, self._keep = say, keep
         list(leftovers("run"))
         self._home = Home("run")
         self.folder = self._home.folder
@@ -46,7 +47,7 @@ class Pool:
     def ensure(self, key: str, target: Target, label: str) -> None:
         """Begin to start the cluster `key`, unless that has been done."""
         if key not in self._live:
-            cluster = PROVIDERS[target.provider].cluster(target)
+            cluster = KeptCluster(target) if self._keep else PROVIDERS[target.provider].cluster(target)
             with self._lock:
                 self._live[key] = cluster, self._starters.submit(self._start, cluster, key, label)
 
@@ -64,6 +65,13 @@ class Pool:
                 write_atomically(self.folder / f"{key}.json", lease.model_dump_json())
             except OSError as error:  # a name needs no free block, and ends the workers' wait
                 (self.folder / f"{key}.{error.errno}.failed").touch()
+
+    def keep(self, key: str) -> Kept | None:
+        """In a pool that keeps, let the cluster outlive the run. `None` if it never came up."""
+        cluster = self._live[key][0]
+        if isinstance(cluster, KeptCluster) and cluster.entry:
+            return cluster.keep()
+        return None
 
     def release(self, key: str) -> None:
         """Stop the cluster. `ensure` would start a new one under its key."""

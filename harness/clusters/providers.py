@@ -28,6 +28,13 @@ def choose(name: str) -> tuple[str, str | None]:
     return name, None
 
 
+def require_supported(targets: Iterable[Target]) -> None:
+    """For commands that have no cells to skip."""
+    for target in targets:
+        if reason := PROVIDERS[target.provider].unsupported(target, own_node=False):
+            raise StagingError(reason)
+
+
 def fetch(targets: Iterable[Target]) -> None:
     steps = dict.fromkeys(step for target in targets for step in PROVIDERS[target.provider].supplies(target))
     pool = ThreadPoolExecutor(min(4, (os.cpu_count() or 1) + 1))

@@ -47,10 +47,22 @@ def containers_of(spec: Json) -> list[Json]:
     return [*(spec.get("initContainers") or []), *(spec.get("containers") or [])]
 
 
+def long_name(image: str) -> str:
+    """The reference as a runtime spells it out: with its registry, and with a digest or else a tag."""
+    name, at, digest = image.partition("@")
+    host, slash, path = name.partition("/")
+    if not slash or not ("." in host or ":" in host or host == "localhost"):
+        host, path = "docker.io", name
+    if host in ("docker.io", "index.docker.io"):
+        host, path = "docker.io", path if "/" in path else f"library/{path}"
+    repository, _, tag = path.partition(":")
+    return f"{host}/{repository}" + (f"@{digest}" if at else f":{tag or 'latest'}")
+
+
 def other_name(image: str, image_id: str) -> str | None:
     """Another reference to an image that a node has: its long form, or its digest."""
-    if "/" not in image:
-        return f"docker.io/library/{image}"
+    if long_name(image) != image:
+        return long_name(image)
     pinned = image_id.rpartition("://")[2]
     return pinned if "@" in pinned and pinned != image else None
 

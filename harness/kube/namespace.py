@@ -127,8 +127,10 @@ class Namespace:
         with contextlib.suppress(StagingError):  # a dead cluster has been reported by now
             self.api.request("DELETE", self.path)
 
-    def close(self) -> None:
+    def close(self, *, keep: bool = False) -> None:
         self._watch.stop()
+        if keep:
+            return
         for pod in self.timeline.latest.values():
             if not pod.deleted and pod.object["spec"].get("terminationGracePeriodSeconds", 0) > _STOCK_GRACE_SECONDS:
                 with contextlib.suppress(StagingError):  # or the namespace would outlive the run

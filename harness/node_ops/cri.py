@@ -9,9 +9,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from ..kube.manifests import long_name
 from .cri_channels import NOT_FOUND, UNIMPLEMENTED, Channel, CriError
 from .cri_schema import as_dict, message
-from .runtime import POD_UID, Container, Details, Sandbox, State, container_from
+from .runtime import POD_UID, Container, Details, Image, Sandbox, State, container_from
 from .shell import Shell
 
 _STATES: tuple[State, ...] = ("created", "running", "exited", "unknown")
@@ -34,7 +35,8 @@ class CriRuntime:
         return "/runtime.v1.RuntimeService"
 
     def _call(self, method: str, request: Any, response: str = "Empty") -> Any:
-        answer = self._channel.call(f"{self._service}/{method}", request.SerializeToString())
+        service = self._service.replace("RuntimeService", "ImageService") if "Image" in method else self._service
+        answer = self._channel.call(f"{service}/{method}", request.SerializeToString())
         return message(response).FromString(answer)
 
     def _list(self, method: str, labels: Mapping[str, str]) -> Any:
@@ -51,7 +53,9 @@ class CriRuntime:
 
     def containers(self, labels: Mapping[str, str]) -> list[Container]:
         return [
-            container_from(as_dict(each.labels), each.id, each.sandbox, _STATES[each.state], each.created_at / 1e9)
+            container_from(
+                as_dict(each.labels), each.id, each.sandbox, _STATES[each.state], each.created_at / 1e9, each.image
+            )
             for each in sorted(self._list("ListContainers", labels), key=lambda each: each.created_at)
         ]
 
@@ -87,3 +91,23 @@ class CriRuntime:
 
     def stop_sandbox(self, sandbox_id: str) -> None:
         self._call("StopPodSandbox", message("ById")(id=sandbox_id))
+
+    def strays(self) -> list[Container]:
+        return []
+
+    def images(self) -> list[Image]:
+        """Before 1.7 containerd does not mark its sandbox image as pinned, but its configuration names it."""
+        info = as_dict(self._call("Status", message("StatusRequest")(verbose=True), "StatusResponse").info)
+        sandbox = {long_name(name) for name in re.findall(r'"sandboxImage":"([^"]+)"', info.get("config", ""))}
+        return [
+            Image(
+                each.id,
+                (*each.tags, *each.digests),
+                each.size,
+                each.pinned or bool(sandbox & {*each.tags, *each.digests}),
+            )
+            for each in self._call("ListImages", message("Empty")(), "ListImagesResponse").items
+        ]
+
+    def remove_image(self, image: Image) -> None:
+        self._call("RemoveImage", message("RemoveImageRequest")(image={"id": image.id}))

@@ -10,7 +10,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 _Field = descriptor_pb2.FieldDescriptorProto
-_SCALARS = {"string": _Field.TYPE_STRING, "int32": _Field.TYPE_INT32, "int64": _Field.TYPE_INT64}
+_SCALARS = {name: getattr(_Field, f"TYPE_{name.upper()}") for name in ("string", "bool", "int32", "int64")}
 
 # message: {field: (number, type)}. A leading * marks a repeated field; a map is repeated pairs.
 _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
@@ -24,6 +24,7 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "Container": {
         "id": (1, "string"),
         "sandbox": (2, "string"),
+        "image": (5, "string"),
         "state": (6, "int32"),
         "created_at": (7, "int64"),
         "labels": (8, "*Pair"),
@@ -45,6 +46,17 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "ListPodSandboxRequest": {"filter": (1, "SandboxFilter")},
     "Sandbox": {"id": (1, "string"), "state": (3, "int32"), "labels": (5, "*Pair")},
     "ListPodSandboxResponse": {"items": (1, "*Sandbox")},
+    "Image": {
+        "id": (1, "string"),
+        "tags": (2, "*string"),
+        "digests": (3, "*string"),
+        "size": (4, "int64"),
+        "pinned": (8, "bool"),
+    },
+    "ListImagesResponse": {"items": (1, "*Image")},
+    "RemoveImageRequest": {"image": (1, "ById")},
+    "StatusRequest": {"verbose": (1, "bool")},
+    "StatusResponse": {"info": (2, "*Pair")},
 }
 
 

@@ -13,7 +13,7 @@ import requests.adapters
 
 from ..errors import StagingError
 from ..kube.waiting import scaled
-from .runtime import POD_UID, Container, Details, Sandbox, State, container_from
+from .runtime import POD_UID, Container, Details, Image, Sandbox, State, container_from
 from .shell import Shell
 
 _TYPE, _SANDBOX = "io.kubernetes.docker.type", "io.kubernetes.sandbox.id"
@@ -83,6 +83,7 @@ class DockerRuntime:
                 each["Labels"][_SANDBOX],
                 _STATES.get(each["State"], "unknown"),
                 each["Created"],
+                each["ImageID"],
             )
             for each in self._list({**labels, _TYPE: "container"})
         ]
@@ -129,3 +130,26 @@ class DockerRuntime:
         for container in self.containers({_SANDBOX: sandbox_id}):
             self.kill(container.id)
         self.kill(sandbox_id)
+
+    def strays(self) -> list[Container]:
+        return [
+            Container(each["Id"], each["Names"][0].lstrip("/"), "", "", "", "", "exited", each["Created"])
+            for each in self._list({})
+            if each["State"] == "exited" and POD_UID not in each["Labels"]
+        ]
+
+    def images(self) -> list[Image]:
+        reserved = {each["ImageID"] for each in self._list({}) if each["Labels"].get(_TYPE) != "container"}
+        with docker_errors():
+            listed = self._client.images()
+        found = []
+        for each in listed:
+            names = [name for name in (*(each["RepoTags"] or ()), *(each["RepoDigests"] or ())) if "<none>" not in name]
+            found.append(Image(each["Id"], tuple(names), each["Size"], each["Id"] in reserved))
+        return found
+
+    def remove_image(self, image: Image) -> None:
+        """Tag by tag and without force, so that Docker refuses if a container has come to use it."""
+        for name in (*(each for each in image.names if "@" not in each), image.id):
+            with docker_errors(), suppress(docker.errors.NotFound):
+                self._client.remove_image(name)

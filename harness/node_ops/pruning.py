@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..kube.manifests import containers_of, long_name
 from ..kube.snapshots import Snapshot
-from .runtime import Container, Sandbox
+from .runtime import Container, Image, Sandbox
 
 
 def safely_removable(
@@ -29,3 +30,15 @@ def safely_removable(
         return done_for_good and newest[container.pod_uid, container.name] is container
 
     return [each for each in containers if each.state == "exited" and not needed(each)]
+
+
+def unused_images(images: Iterable[Image], staying: Iterable[Container], pods: Iterable[Snapshot]) -> list[Image]:
+    """Those that no remaining container has and no live pod names. Nothing called pause: that may be the sandbox's."""
+    wanted = [each["image"] for pod in pods if not pod.finished for each in containers_of(pod.object["spec"])]
+    used = {long_name(each) for each in (*wanted, *(container.image for container in staying))}
+
+    def spared(image: Image) -> bool:
+        names = {long_name(each) for each in (image.id, f"sha256:{image.id}", *image.names)}
+        return image.reserved or bool(names & used) or any("pause" in each for each in image.names)
+
+    return [each for each in images if not spared(each)]

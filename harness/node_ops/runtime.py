@@ -27,11 +27,14 @@ class Container:
     sandbox: str
     state: State
     created: float
+    image: str = ""  # its id or digest
 
 
-def container_from(labels: Mapping[str, str], id: str, sandbox: str, state: State, created: float) -> Container:
+def container_from(
+    labels: Mapping[str, str], id: str, sandbox: str, state: State, created: float, image: str
+) -> Container:
     name, uid, pod, namespace = (labels.get(key, "") for key in (CONTAINER_NAME, POD_UID, POD_NAME, NAMESPACE))
-    return Container(id, name, uid, pod, namespace, sandbox, state, created)
+    return Container(id, name, uid, pod, namespace, sandbox, state, created, image)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,14 @@ class Sandbox:
     id: str
     pod_uid: str
     ready: bool
+
+
+@dataclass(frozen=True)
+class Image:
+    id: str
+    names: tuple[str, ...]  # tags and digests
+    size: int
+    reserved: bool  # by the runtime, for sandboxes or for containers that are not the kubelet's
 
 
 class Runtime(Protocol):
@@ -68,3 +79,10 @@ class Runtime(Protocol):
 
     def stop_sandbox(self, sandbox_id: str) -> None:
         """Stop the sandbox and kill its containers."""
+
+    def strays(self) -> list[Container]:
+        """Exited containers that are not the kubelet's. Only Docker has such."""
+
+    def images(self) -> list[Image]: ...
+
+    def remove_image(self, image: Image) -> None: ...

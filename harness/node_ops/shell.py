@@ -43,6 +43,13 @@ def run_here(
     return output
 
 
+class OwnShell:
+    """This machine as the node."""
+
+    def run(self, argv: Sequence[str], stdin: bytes = b"") -> bytes:
+        return run_here(argv, stdin)
+
+
 def with_closed_stdin(argv: Sequence[str], stdin: bytes) -> list[str]:
     """For transports that cannot close standard input: the command sees its end all the same."""
     return ["sh", "-c", 'n=$1; shift; head -c "$n" | "$@"', "sh", str(len(stdin)), *argv] if stdin else list(argv)

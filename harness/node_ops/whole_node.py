@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ..errors import StagingError, Unsupported
@@ -35,7 +35,7 @@ class WholeNode(Node):
         super().__init__(machine, namespace, recorder)
         self._machine, self._load, self._exclusive = machine, load, exclusive
         self._node_name = namespace.placement.node_name
-        self._undo = ExitStack()
+        self._static_pods: list[str] = []
         self._proxy: CriProxy | None = None
 
     def _require_exclusive(self) -> None:
@@ -103,7 +103,7 @@ class WholeNode(Node):
         name = pod["metadata"]["name"]
         path, mirror = f"{_STATIC_PODS}/{self._namespace.name}-{name}.json", f"{name}-{self._node_name}"
         with self._timeline.step(f"add the static pod {name}"):
-            self._undo.callback(self._machine.shell.run, ["rm", "-f", path])
+            self._static_pods.append(path)
             write_file(self._machine.shell, path, json.dumps(pod).encode())
             self._namespace.applied.append(pod)
             mirrors = self._namespace.wait(
@@ -123,23 +123,24 @@ class WholeNode(Node):
             with self._timeline.step("put a proxy between the kubelet and the runtime"):
                 sockets = machine.host_path(_PROXY_SOCKET), machine.host_path(machine.runtime_socket)
                 proxy = self._proxy = CriProxy(*sockets, self._runtime, self._namespace)
-                self._undo.callback(self._reconnect_kubelet, machine.runtime_socket, proxy.stop)
                 self._reconnect_kubelet(_PROXY_SOCKET)
                 self._namespace.wait(lambda: proxy.used, "the kubelet to call through the proxy", 60)
         return self._proxy
 
-    def _reconnect_kubelet(self, socket: str, meanwhile: Callable[[], object] = object) -> None:
+    def _reconnect_kubelet(self, socket: str) -> None:
         with self._down("kubelet", self._ask_kubelet):
-            meanwhile()
             self._machine.shell.run(["ln", "-sfn", socket, CRI_LINK])
 
     def require_faults_landed(self) -> None:
         if self._proxy:
             self._proxy.require_every_rule_hit()
 
-    def close(self) -> None:
+    def close(self, *, keep_pods: bool = False) -> None:
         """Undo what is still in place."""
-        with ExitStack() as last:
-            if self._proxy:
-                last.callback(self._proxy.stop)  # even if the node is dead
-            self._undo.close()
+        if self._proxy:
+            try:
+                self._reconnect_kubelet(self._machine.runtime_socket)
+            finally:
+                self._proxy.stop()
+        if self._static_pods and not keep_pods:
+            self._machine.shell.run(["rm", "-f", *self._static_pods])

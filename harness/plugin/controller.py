@@ -1,6 +1,5 @@
 """The controlling process's side of a run: it plans the cells, owns the clusters and writes the results."""
 
-import math
 import shutil
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,11 +8,11 @@ from functools import partial
 import pytest
 
 from ..clusters import matrix, providers
+from ..clusters.kept import Kept
 from ..clusters.pool import Pool
 from ..errors import InitlabError, StagingError, WrongCall, explain
 from ..kube.waiting import set_scale
 from ..reports import terminal
-from ..request import Request, flag_name
 from ..verdicts import known_bugs
 from ..verdicts.judging import Observation
 from . import options, parallel, selection
@@ -21,16 +20,6 @@ from .dispatch import Dispatch
 from .output import Output
 from .plan import PLAN, Cell, Plan, cell_of, describe, is_cell
 from .rerun import Rerun
-
-_MOST_REPEATS = 1000
-
-
-def _require_positive_numbers(request: Request) -> None:
-    for name in ("timeout_scale", "max_clusters", "repeat"):
-        if (value := getattr(request, name)) is not None and not 0 < value < math.inf:
-            raise WrongCall(f"{flag_name(name)} must be a number above 0, not {value}.")
-    if request.repeat > _MOST_REPEATS:
-        raise WrongCall(f"--repeat takes at most {_MOST_REPEATS}.", "Merge several runs with `initlab report`.")
 
 
 class Controller:
@@ -40,10 +29,11 @@ class Controller:
         self._output: Output | None = None
         self._failure: InitlabError | None = None
         self._remarks: list[str] = []
+        self._kept: dict[str, tuple[Kept, list[str]]] = {}  # by name, each with its cases' namespaces
         request = options.request_of(config)
         self._plan = config.stash[PLAN] = Plan(request=request, record=[], targets=[])
         try:
-            _require_positive_numbers(request)
+            request.require_sound_numbers()
             set_scale(request.timeout_scale)
             self._plan.record = known_bugs.load(request.known_bugs or [])
             to_run = not config.option.collectonly
@@ -115,11 +105,17 @@ class Controller:
 
     def _prepare(self, session: pytest.Session) -> None:
         plan = self._plan
+        count, most = len({cell.cluster for cell in plan.cells.values()} - {None}), parallel.most_clusters(plan)
+        if plan.request.keep and count > most:
+            raise WrongCall(
+                f"--keep would leave {count} clusters up, and there is room for {most}.",
+                "Name fewer cases or versions, or raise --max-clusters.",
+            )
         providers.fetch({cell.target.id: cell.target for cell in plan.cells.values() if not cell.skip}.values())
         cells = [(item, plan.cells[item.nodeid]) for item in session.items if item.nodeid in plan.cells]
         self._output = Output(plan, {cell.case: describe(item, cell) for item, cell in cells})
         self._undo.callback(self._output.close)
-        self._pool = Pool(self._say)
+        self._pool = Pool(self._say, plan.request.keep)
         self._undo.callback(self._pool.close)
         plan.out, plan.pool = self._output.folder, self._pool.folder
         if self._front:
@@ -152,6 +148,8 @@ class Controller:
         assert self._output
         if self._output.has(cell):  # its worker died just after reporting it
             return
+        if seen.namespace and cell.cluster and (entry := self._pool.keep(cell.cluster)):
+            self._kept.setdefault(entry.name, (entry, []))[1].append(seen.namespace)
         in_doubt = cell.exclusive and seen.error is not None  # a fault may still be in place
         if (self._dispatch.finish(nodeid) or in_doubt) and cell.cluster:
             self._pool.release(cell.cluster)
@@ -161,11 +159,16 @@ class Controller:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
+        if self._front:
+            self._front.directions = self._directions()
         with self._explained():
             self._undo.close()
+
+    def _directions(self) -> str:
+        return "".join(f"\n{entry.directions(namespaces)}\n" for entry, namespaces in self._kept.values()).rstrip()
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._output:
             terminalreporter.section("initlab")
             summary = terminal.summary(self._output.results, self._output.folder, shutil.get_terminal_size().columns)
-            terminalreporter.write_line(summary.plain)
+            terminalreporter.write_line(f"{summary.plain}\n{self._directions()}".rstrip())

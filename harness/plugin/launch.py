@@ -20,6 +20,7 @@ class Finished(NamedTuple):
     results: Results
     folder: Path
     interrupted: bool
+    directions: str
 
 
 class _Mishaps:
@@ -73,9 +74,8 @@ def launch(
     if front.failure:
         raise front.failure
     if front.out:
-        return Finished(
-            Results.model_validate_json((front.out / FILE_NAME).read_bytes()), front.out, mishaps.interrupted
-        )
+        results = Results.model_validate_json((front.out / FILE_NAME).read_bytes())
+        return Finished(results, front.out, mishaps.interrupted, front.directions)
     if mishaps.interrupted:
         raise KeyboardInterrupt
     if status == pytest.ExitCode.INTERNAL_ERROR:

@@ -72,7 +72,7 @@ class Observer:
     def _conclude(self, stage: Stage, cell: Cell, seen: Observation) -> None:
         seen.checks, seen.facts = stage.expect.checks, stage.access.facts
         seen.kubelet_config = stage.access.kubelet_config | cell.cluster_target.settings.config
-        seen.seconds = stage.namespace.timeline.elapsed
+        seen.seconds, seen.namespace = stage.namespace.timeline.elapsed, stage.namespace.name
         try:
             stage.require_alive()
             if seen.error is None and seen.skipped is None:

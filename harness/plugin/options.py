@@ -37,6 +37,7 @@ class Front:
     one_case: bool = False
     failure: InitlabError | None = None
     out: Path | None = None
+    directions: str = ""  # to the clusters that were kept
 
     def __post_init__(self) -> None:
         self.__name__ = _FRONT  # the name under which pytest registers it

@@ -21,6 +21,7 @@ from .plan import Cell, Plan
 class Stage:
     def __init__(self, plan: Plan, cell: Cell, folder: Path) -> None:
         assert cell.cluster
+        self._keep = plan.request.keep
         self.access = lease(plan.pool, cell.cluster)
         api = Api(self.access.kubeconfig, self.access.context)
         self.machine = machine_of(self.access, api)
@@ -54,11 +55,11 @@ class Stage:
     def close(self) -> None:
         try:
             if self.node:
-                self.node.close()
+                self.node.close(keep_pods=self._keep)
         finally:
             if self.recorder:
                 self.recorder.stop()
-            self.namespace.close()
+            self.namespace.close(keep=self._keep)
 
 
 STAGE = pytest.StashKey[Stage]()

@@ -27,6 +27,7 @@ class Observation(BaseModel):
     facts: Facts | None = None
     kubelet_config: dict[str, Any] = {}
     seconds: float = 0
+    namespace: str = ""
 
 
 class Judgement(NamedTuple):

@@ -1,0 +1,66 @@
+"""`initlab up`, `shell` and `down`: the life of a cluster to poke at."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from ..errors import WrongCall
+from ..request import KIND, TARGET, Request
+from .flags import say, with_request
+
+Name = Annotated[
+    str | None, typer.Argument(metavar="[NAME]", help="Its name or version. Not needed if only one is up.")
+]
+
+
+@with_request(TARGET, KIND, "timeout_scale")
+def up(request: Request) -> None:
+    """Start a cluster and leave it running. By default, the newest version."""
+    from ..clusters import matrix, providers
+    from ..clusters.kept import KeptCluster
+    from ..kube.waiting import set_scale
+
+    if request.provider == "existing":
+        raise WrongCall("An existing cluster is up already.", "Use --provider local or kind.")
+    set_scale(request.timeout_scale)
+    targets = matrix.targets(request, [], say, to_run=True)
+    providers.require_supported(targets)
+    providers.fetch(targets)
+    for target in targets:
+        cluster = KeptCluster(target)
+        try:
+            cluster.start()
+            say(cluster.keep().directions())
+        finally:
+            cluster.stop()
+
+
+def shell(
+    name: Name = None,
+    command: Annotated[str | None, typer.Option("-c", metavar="COMMAND", help="Run this, and exit as it does.")] = None,
+) -> None:
+    """Open a shell on the node of a cluster that is up."""
+    from ..clusters import kept
+    from ..clusters.node_shell import command_line
+
+    argv = command_line(kept.find(name), command)
+    if command is None and os.isatty(0):
+        say("`kubectl` talks to this cluster. `containers` lists the node's; `containers rm ID` removes one.")
+    os.execvp(argv[0], argv)
+
+
+def down(
+    name: Name = None, everything: Annotated[bool, typer.Option("--all", help="Every cluster that is up.")] = False
+) -> None:
+    """Remove a cluster that `up` or `run --keep` left running, with all that is in it."""
+    from ..clusters import kept
+
+    if everything and name:
+        raise WrongCall("--all takes no name.", "Leave out one or the other.")
+    entries = kept.running() if everything or not (name or kept.running()) else [kept.find(name)]
+    for entry in entries:
+        kept.end(entry)
+        say(f"{entry.name} is down.")
+    if not entries:
+        say("No cluster is up.")

@@ -1,0 +1,40 @@
+"""The command line that opens a shell on a kept cluster's node, with the tools that it needs put in place."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from ..errors import WrongCall
+from ..kube.api import Api
+from ..node_ops.namespace_shell import NamespaceShell
+from ..node_ops.shell import NODE_PATH, write_file
+from ..supply import binaries
+from .access import ByContainer, ByNamespace
+from .connect import shell_of
+from .kept import Kept
+
+_CONTAINERS, _KUBECTL = "/usr/local/bin/containers", "/usr/local/bin/kubectl"
+
+
+def command_line(entry: Kept, command: str | None) -> list[str]:
+    """`command` is the user's own, for the node's shell to run."""
+    node, target = entry.access.node, entry.target
+    if not isinstance(node, ByNamespace | ByContainer):
+        raise WrongCall(f"{entry.name} is your own cluster.", "Reach its node with ssh or `kubectl debug node`.")
+    shell = shell_of(node, Api(entry.access.kubeconfig))
+    write_file(shell, _CONTAINERS, (Path(__file__).with_name("templates") / "containers.sh").read_bytes())
+    shell.run(["chmod", "+x", _CONTAINERS])
+    inside = ["/usr/bin/env", "-i", f"PATH={NODE_PATH}", "HOME=/root", "KUBECONFIG=/etc/kubernetes/admin.conf"]
+    inside += [f"TERM={os.environ.get('TERM', 'dumb')}", f"PS1={entry.name} # "]
+    script = ["-c", command] if command else []
+    if isinstance(node, ByContainer):
+        options = ["--interactive", *(["--tty"] if sys.stdin.isatty() else [])]
+        return ["docker", f"--host=unix://{node.engine}", "exec", *options, node.container, *inside, "bash", *script]
+    assert isinstance(shell, NamespaceShell)
+    if not (kubectl := Path(shell.host_path(_KUBECTL))).exists():
+        own = Path(target.kube_dir or os.devnull, "kubectl")
+        draft = shutil.copy(own if own.is_file() else binaries.kubectl(target.version), f"{kubectl}.{os.getpid()}")
+        Path(draft).replace(kubectl)
+    # Debian's busybox would prefer its own applets to the node's programs, but dash cannot edit a line.
+    return shell.command([*inside, *(["sh"] if script or not sys.stdin.isatty() else ["busybox", "sh"]), *script])
