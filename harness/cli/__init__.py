@@ -8,7 +8,7 @@ import typer
 
 from .. import __version__
 from ..errors import InitlabError, explain
-from . import clean, doctor, fetch, listing, report, run
+from . import clean, diagnose, doctor, fetch, listing, report, run
 
 _INTERRUPTED = 130
 
@@ -36,6 +36,7 @@ def _root(
 
 app.command("run")(run.run)
 app.command("report")(report.report)
+app.command("diagnose")(diagnose.diagnose)
 app.command("list")(listing.listing)
 app.command("doctor")(doctor.doctor)
 app.command("fetch")(fetch.fetch)

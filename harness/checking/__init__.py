@@ -1,0 +1,1 @@
+"""Whether a user's own workload survives its init containers running again."""

@@ -1,0 +1,52 @@
+"""`initlab diagnose`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import WrongCall
+
+
+def diagnose(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="What `kubectl get pods -o yaml` or `-o json` printed; - to pipe it."),
+    ] = None,
+    kubeconfig: Annotated[str | None, typer.Option("--kubeconfig", metavar="FILE", help="Read this cluster.")] = None,
+    context: Annotated[str | None, typer.Option("--context", metavar="NAME", help="Read this context.")] = None,
+    namespace: Annotated[
+        str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Read this namespace of the cluster.")
+    ] = None,
+    everywhere: Annotated[bool, typer.Option("--all-namespaces", "-A", help="Read the whole cluster.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Explain pods that are sick because of their init containers. Exits with 1 if there are any.
+
+    Reads files, standard input, or, with any of --kubeconfig, --context, -n and -A, a live cluster,
+    which it does not change.
+    """
+    from ..diagnosis import output
+    from ..diagnosis.sources import Dumps, LiveCluster, Source
+    from ..diagnosis.survey import survey
+
+    named = {"--kubeconfig": kubeconfig, "--context": context, "-n": namespace}
+    for flag in (flag for flag, value in named.items() if value == ""):
+        raise WrongCall(f"{flag} is empty.", "Give it a value, or leave it out.")
+    live = everywhere or any(named.values())
+    if files and live:
+        raise WrongCall("--kubeconfig, --context, -n and -A are for a live cluster.", "Leave out them or the files.")
+    if namespace and everywhere:
+        raise WrongCall("-n and -A contradict each other.", "Leave out one.")
+    if not (files or live) and sys.stdin.isatty():
+        raise WrongCall("There are no pods to read.", "Name a file, pipe in `kubectl get -o json`, or add -n or -A.")
+    kubeconfig = kubeconfig and str(Path(kubeconfig).expanduser())
+    source: Source = LiveCluster(kubeconfig, context, namespace, everywhere) if live else Dumps(files or ["-"])
+    result = survey(source)
+    if as_json:
+        print(json.dumps(output.as_json(result)))
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in output.as_text(result))
+    raise typer.Exit(1 if result.findings else 0)

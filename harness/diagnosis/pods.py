@@ -1,0 +1,156 @@
+"""The fields of a pod that a diagnosis rests on. A dump is a user's file, so each is checked before it is believed."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, model_validator
+from pydantic.alias_generators import to_camel
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and None in fields.values():
+            return {key: value for key, value in fields.items() if value is not None}
+        return fields
+
+
+class Waiting(_Part):
+    reason: str = ""
+    message: str = ""
+
+
+class Run(Waiting):
+    started_at: AwareDatetime | None = None
+
+    @property
+    def start(self) -> datetime | None:
+        """A container that never started has no start time, or the first moment of 1970."""
+        return self.started_at if self.started_at and self.started_at.year > 1970 else None
+
+
+class Ended(Run):
+    exit_code: int
+
+
+class State(_Part):
+    waiting: Waiting | None = None
+    running: Run | None = None
+    terminated: Ended | None = None
+
+
+class ContainerStatus(_Part):
+    name: str
+    state: State
+    last_state: State = State()
+    restart_count: int = 0
+    started: bool = False
+
+
+class ContainerSpec(_Part):
+    name: str
+    image: str = ""
+    restart_policy: str = ""
+
+
+class Spec(_Part):
+    init_containers: tuple[ContainerSpec, ...] = ()
+    containers: tuple[ContainerSpec, ...]
+    restart_policy: Literal["Always", "OnFailure", "Never"] = "Always"
+    node_name: str = ""
+
+
+class Condition(Waiting):
+    type: str
+    status: str | bool  # a YAML tool that drops the quotes makes a boolean of it
+
+
+class Status(Waiting):
+    phase: Literal["Pending", "Running", "Succeeded", "Failed", "Unknown"]
+    conditions: tuple[Condition, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+    container_statuses: tuple[ContainerStatus, ...] = ()
+
+
+class Metadata(_Part):
+    name: str
+    namespace: str = ""
+    deletion_timestamp: str = ""
+
+
+@dataclass(frozen=True)
+class Container:
+    """A container's specification together with its status."""
+
+    spec: ContainerSpec
+    status: ContainerStatus
+    path: str
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def state(self) -> State:
+        return self.status.state
+
+    @property
+    def waiting_for(self) -> str:
+        return self.state.waiting.reason if self.state.waiting else ""
+
+    @property
+    def last_end(self) -> Ended | None:
+        return self.state.terminated or self.status.last_state.terminated
+
+    @property
+    def last_start(self) -> datetime | None:
+        run = self.state.running or self.last_end
+        return run.start if run else None
+
+    @property
+    def has_run(self) -> bool:
+        return bool(self.state.running or self.last_start or self.status.restart_count)
+
+    @property
+    def is_sidecar(self) -> bool:
+        return self.spec.restart_policy == "Always"
+
+
+def _paired(specs: tuple[ContainerSpec, ...], statuses: tuple[ContainerStatus, ...], field: str) -> list[Container]:
+    reported = {each.name: each for each in statuses}
+    return [
+        Container(each, reported[each.name], f"status.{field}[{each.name}]") for each in specs if each.name in reported
+    ]
+
+
+class Pod(_Part):
+    metadata: Metadata
+    spec: Spec
+    status: Status
+
+    def inits(self) -> list[Container]:
+        """Those that the kubelet has reported, sidecars too, in the order in which they start."""
+        return _paired(self.spec.init_containers, self.status.init_container_statuses, "initContainerStatuses")
+
+    def apps(self) -> list[Container]:
+        return _paired(self.spec.containers, self.status.container_statuses, "containerStatuses")
+
+    def condition(self, name: str) -> Condition | None:
+        return next((each for each in self.status.conditions if each.type == name), None)
+
+
+class _NodeInfo(_Part):
+    kubelet_version: str = ""
+
+
+class _NodeStatus(_Part):
+    node_info: _NodeInfo = _NodeInfo()
+
+
+class Node(_Part):
+    metadata: Metadata
+    status: _NodeStatus = _NodeStatus()
