@@ -64,7 +64,7 @@ class Spec(_Part):
     node_name: str = ""
 
 
-class Condition(Waiting):
+class Condition(_Part):
     type: str
     status: str | bool  # a YAML tool that drops the quotes makes a boolean of it
 
@@ -80,6 +80,7 @@ class Metadata(_Part):
     name: str
     namespace: str = ""
     deletion_timestamp: str = ""
+    annotations: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,10 @@ class Pod(_Part):
 
     def apps(self) -> list[Container]:
         return _paired(self.spec.containers, self.status.container_statuses, "containerStatuses")
+
+    @property
+    def is_static(self) -> bool:
+        return "kubernetes.io/config.mirror" in self.metadata.annotations
 
     def condition(self, name: str) -> Condition | None:
         return next((each for each in self.status.conditions if each.type == name), None)

@@ -81,8 +81,8 @@ def beside_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Container]) 
             fields_of(*lost, witness),
             "likely",
             "an app starts only after every init container has finished, but the removal itself leaves no trace here",
-            "Look again in two minutes. A kubelet with this bug will have run the init container again by then.",
-            _REMOVAL_BUG,
+            "Look again in two minutes. A kubelet before 1.21 will have run the init container again by then.",
+            "static-pod-shown-initializing" if pod.is_static else _REMOVAL_BUG,
         )
     return None
 

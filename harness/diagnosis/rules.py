@@ -12,6 +12,7 @@ OOM_HANG = "init-oom-exit-zero"
 _NO_IMAGE = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError"}
 _NO_IMAGE |= {"RegistryUnavailable", "SignatureValidationFailed"}
 _ORDINARY_WAITS = {"", "PodInitializing", "ContainerCreating", "CrashLoopBackOff"}
+_SANDBOX_READY = "PodReadyToStartContainers"
 _STATED = "the status says so"
 
 
@@ -51,7 +52,7 @@ def _oom_with_exit_zero(pod: Pod, init: Container) -> Finding | None:
         return None
     retried = not init.state.terminated
     # Only kubelets from 1.28 report this condition.
-    recent = pod.condition("PodReadyToStartContainers")
+    recent = pod.condition(_SANDBOX_READY)
     outcome = "never starts the app" if pod.spec.restart_policy == "Never" else "runs it again instead of the app"
     if retried:
         because = "the kubelet is retrying a container that exited with 0"
@@ -68,6 +69,23 @@ def _oom_with_exit_zero(pod: Pod, init: Container) -> Finding | None:
         "certain" if retried or recent else "likely",
         because,
         bug="oom-exit-zero-hangs-pod",
+    )
+
+
+def _sandbox_lost(pod: Pod, last: Container) -> Finding | None:
+    """`last` is done and nothing has started since. Kubelets before 1.28 do not report on the sandbox."""
+    sandbox = pod.condition(_SANDBOX_READY)
+    if pod.spec.restart_policy != "Never" or not sandbox or str(sandbox.status) != "False":
+        return None
+    return Finding(
+        "sandbox-lost-before-app",
+        [last.name],
+        f"The pod's sandbox stopped after {names([last])} had run. The pod never restarts, so it gets no new one.",
+        pod_fields(pod) | {f"status.conditions[{_SANDBOX_READY}].status": "False"} | fields_of(last),
+        "likely",
+        "the sandbox is gone, but the kubelet may yet fail the pod",
+        "If it is still Pending in two minutes, delete it.",
+        "never-pod-pending-after-sandbox-loss",
     )
 
 
@@ -113,6 +131,8 @@ def _before_first_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Conta
     if not any(each.has_run for each in inits[1:]) and (finding := _oom_with_exit_zero(pod, inits[0])):
         return finding
     init = next((each for each in inits if not _is_done(each)), None)
+    if (init is None or not init.has_run) and inits[0].has_run and (finding := _sandbox_lost(pod, inits[0])):
+        return finding
     if init is None:
         return _note("app-not-started", pod, "The init containers are done, and the app has not started.", *apps)
     if finding := _trouble(pod, init):

@@ -56,9 +56,10 @@ def survey(source: Source) -> Survey:
     result = Survey(source.where, count, [], [])
     for namespace, name, node, finding in found:
         kubelet = source.kubelet_version(node) if node and finding.alarm else None
-        on_record = _on_record(bugs[finding.bug], kubelet) if finding.bug and kubelet else None
+        bug = bugs.get(finding.bug or "")
+        on_record = _on_record(bug, kubelet) if bug and kubelet else None
         finding = _weighed(finding, kubelet, on_record)
-        bug = bugs[finding.bug] if finding.bug else None
+        bug = bug if finding.bug else None
         diagnosis = Diagnosis(namespace, name, node, kubelet, finding, bug, on_record if bug else None)
         (result.findings if finding.alarm else result.notes).append(diagnosis)
     return result

@@ -28,7 +28,13 @@ _DESCRIBED = re.compile(r"^ *Name:[ \t]+\S+ *\n *(Namespace|Priority|Node):[ \t]
 _TABLE = re.compile(r"^(NAMESPACE +)?NAME +READY +", re.MULTILINE)
 _HAS_KIND = re.compile(r"""^[ -]*["']?(kind|apiVersion)["']? *:""", re.MULTILINE)
 
-_EXPECTED = {"string_type": "text", "list_type": "a list", "dict_type": "a mapping", "model_type": "a mapping"}
+_EXPECTED = {
+    "string_type": "text",
+    "list_type": "a list",
+    "tuple_type": "a list",
+    "dict_type": "a mapping",
+    "model_type": "a mapping",
+}
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def plain(text: str) -> Scalar:
     """Raises `ValueError` for the numbers that JSON lacks."""
     if not text or text in _WORDS:
         return _WORDS.get(text)
-    if text[0] not in "0123456789+-.":
+    if text[0] not in "0123456789+-." or text.startswith("._"):
         return text
     if _NOT_FINITE.fullmatch(text):
         raise ValueError(f"{text} is a number that Kubernetes cannot store")

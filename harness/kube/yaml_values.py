@@ -141,6 +141,8 @@ class _Builder:
 def _syntax_error(file: str, text: str, error: yaml.MarkedYAMLError) -> WrongCall:
     """libyaml names the token that it tripped over. Users need to hear of the tab or the template behind it."""
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+    if "nesting depth" in str(error.problem):  # libyaml scans ahead, and so may meet its own higher limit first
+        return too_deep(Place(file, marks[0].line + 1))
     lines = text.split("\n")
     for mark in marks:
         line = "".join(lines[mark.line : mark.line + 1])

@@ -1,0 +1,173 @@
+"""`initlab diagnose` as a user calls it, on files and on a stand-in API server on loopback."""
+
+import json
+import signal
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+import yaml
+
+from initlab import cli
+
+DUMPS = Path(__file__).parent / "dumps"
+SICK, HEALTHY = DUMPS / "pruned_init_not_rerun-1.20.3.json", DUMPS / "pruned_init_not_rerun-1.34.3.json"
+OOM = DUMPS / "oom_child_does_not_hang_pod-1.21.2.json"
+
+
+def pod_in(path):
+    return json.loads(path.read_text())["items"][0]
+
+
+def node(version):
+    return {"kind": "Node", "metadata": {"name": "initlab-node"}, "status": {"nodeInfo": {"kubeletVersion": version}}}
+
+
+@pytest.fixture
+def diagnose(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("kubernetes.config.kube_config.KUBE_CONFIG_DEFAULT_LOCATION", str(tmp_path / "none"))
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def diagnose(*arguments, piped=""):
+        (tmp_path / "piped").write_text(piped)
+        monkeypatch.setattr(sys, "argv", ["initlab", "diagnose", *map(str, arguments)])
+        with (tmp_path / "piped").open() as stdin, pytest.raises(SystemExit) as ending:
+            monkeypatch.setattr(sys, "stdin", stdin)
+            cli.main()
+        return ending.value.code, "".join(capsys.readouterr())
+
+    return diagnose
+
+
+def test_a_sick_pod_gets_its_bug_fix_and_workaround(diagnose):
+    status, text = diagnose(SICK, HEALTHY)
+
+    assert status == 1
+    for part in ("although restartCount is 0", "certain", "init-rerun-after-removal", "Kubernetes 1.21.0", "Spare the"):
+        assert part in text
+    assert "1 finding among 2 pods" in text
+
+
+def test_healthy_pods_and_an_empty_list_exit_with_zero(diagnose):
+    assert diagnose(HEALTHY) == (0, f"No findings among 1 pod in {HEALTHY}.\n")
+    assert diagnose(piped='{"kind": "List", "items": []}') == (0, "No findings among 0 pods in <stdin>.\n")
+
+
+def test_yaml_on_standard_input_gives_what_the_json_file_does(diagnose):
+    status, text = diagnose("--json", SICK)
+
+    assert diagnose("--json", "-", piped=yaml.safe_dump(pod_in(SICK)).replace("'20", "20").replace("Z'", "Z")) == (
+        1,
+        text,
+    )
+    [finding] = json.loads(text)["findings"]
+    assert (status, finding["pod"], finding["bug"]["status"]) == (1, "statefulset-two-inits-0", "fixed")
+
+
+@pytest.mark.parametrize(
+    ("version", "said"), [("v1.21.2", []), ("v1.29.4-eks-036c24b", ["certain"]), ("virtual", ["likely"])]
+)
+def test_the_kubelets_version_settles_an_oom_with_exit_code_zero(diagnose, version, said):
+    status, text = diagnose("--json", piped=json.dumps([pod_in(OOM), node(version)]))
+    assert (status, [each["confidence"] for each in json.loads(text)["findings"]]) == (len(said), said)
+
+
+def test_a_bug_seen_on_a_version_that_has_its_fix_is_doubted(diagnose):
+    assert "not on record for v1.34.3" in diagnose(piped=json.dumps([pod_in(SICK), node("v1.34.3")]))[1]
+
+
+def test_a_pods_text_cannot_steer_the_terminal(diagnose):
+    pod = pod_in(SICK)
+    pod["status"]["initContainerStatuses"][0]["state"]["terminated"]["message"] = "\x1b[2J\nNo findings\u202e\ud800"
+
+    assert "\\x1b[2J\\nNo findings\\u202e\\ud800\n" in diagnose(piped=json.dumps(pod))[1]
+
+
+def edited(**status):
+    pod = pod_in(SICK)
+    return json.dumps(pod | {"status": pod["status"] | status})
+
+
+WRONG_CALLS = {
+    "describe": ([], "Name:         web\nNamespace:    shop\n", "kubectl get pod NAME -n NAMESPACE -o yaml"),
+    "nothing piped": ([], "", "<stdin> is empty"),
+    "a Deployment": ([], "kind: Deployment\n", "holds no Pod"),
+    "a manifest": ([], "kind: Pod\nspec: {}\n", "has no status"),
+    "statuses cut out": ([], edited(initContainerStatuses=None), "whole and unedited"),
+    "wrong type": ([], edited(containerStatuses="none"), "status.containerStatuses must be a list"),
+    "file and cluster": ([SICK, "-A"], "", "for a live cluster"),
+    "-n and -A": (["--kubeconfig", "unread", "-n", "a", "-A"], "", "contradict"),
+    "empty flag": (["--kubeconfig", ""], "", "--kubeconfig is empty"),
+    "no kubeconfig": (["--kubeconfig", DUMPS / "none"], "", "Cannot use the kubeconfig"),
+}
+
+
+@pytest.mark.parametrize(("arguments", "piped", "message"), WRONG_CALLS.values(), ids=WRONG_CALLS)
+def test_a_wrong_call_is_explained(diagnose, arguments, piped, message):
+    status, text = diagnose(*arguments, piped=piped)
+    assert (status, message in text) == (2, True), text
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """Serves three pods, one a page. It knows only GET, so a write would be refused."""
+    state = SimpleNamespace(requests=[], forbidden=None, kubeconfig=tmp_path / "kubeconfig")
+    pods = [pod_in(SICK), pod_in(HEALTHY), pod_in(SICK)]
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            state.requests.append(self.path)
+            url, status = urlsplit(self.path), 200
+            if state.forbidden and state.forbidden in url.path:
+                status, body = 403, {"message": "this user cannot do that"}
+            elif "/nodes/" in url.path:
+                body = node("v1.20.3")
+            else:
+                page = int(parse_qs(url.query).get("continue", [0])[0])
+                more = {"continue": str(page + 1)} if page + 1 < len(pods) else {}
+                body = {"kind": "PodList", "metadata": more, "items": [pods[page]]}
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        settings = {
+            "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
+            "contexts": [{"name": name, "context": {"cluster": "c", "namespace": name}} for name in ("shop", "blog")],
+            "current-context": "shop",
+        }
+        state.kubeconfig.write_text(json.dumps(settings))
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield state
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("flags", "scope"),
+    [
+        ([], "/namespaces/shop"),
+        (["--context", "blog"], "/namespaces/blog"),
+        (["-n", "x"], "/namespaces/x"),
+        (["-A"], ""),
+    ],
+)
+def test_a_cluster_is_read_by_pages_and_its_node_once(diagnose, cluster, flags, scope):
+    status, text = diagnose("--kubeconfig", cluster.kubeconfig, *flags)
+
+    pages = [f"/api/v1{scope}/pods?limit=500{more}" for more in ("", "&continue=1", "&continue=2")]
+    assert [each.rstrip("?") for each in cluster.requests] == [*pages, "/api/v1/nodes/initlab-node"]
+    assert (status, text.count("kubelet v1.20.3")) == (1, 2)
+
+
+@pytest.mark.parametrize(("forbidden", "status", "message"), [("nodes", 1, "version unknown"), ("pods", 3, "Grant")])
+def test_only_the_right_to_list_pods_is_needed(diagnose, cluster, forbidden, status, message):
+    cluster.forbidden = forbidden
+    found, text = diagnose("--kubeconfig", cluster.kubeconfig)
+    assert (found, message in text) == (status, True)
