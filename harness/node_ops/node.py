@@ -1,6 +1,7 @@
 """Faults on the case's own containers. Each proves that it landed, or raises."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from ..errors import StagingError
 from ..kube.namespace import Namespace
@@ -72,13 +73,16 @@ class Node:
                 self._wait_gone(each, _COLLECTOR_SECONDS, 0.5)
         self._timeline.note("fault", f"the kubelet collected the exited container {name}", pod.name, name)
 
-    def kill_container(self, pod: Pod, name: str) -> None:
-        """SIGKILL the running container of that name."""
-        victim = self._require(pod, name, "running")[-1]
-        with self._timeline.fault(f"kill {name}", pod.name, name):
-            self._runtime.kill(victim.id)
+    def kill_container(self, pod: Pod, name: str, *more: str) -> None:
+        """SIGKILL the running container of that name. Several die at once, so that none is restarted meanwhile."""
+        names = [pod.container(each).name for each in (name, *more)]
+        victims = [each.id for each in self.containers(pod, state="running") if each.name in names]
+        if not victims:
+            raise StagingError(f"The fault cannot land: pod {pod.name} has no running {' or '.join(names)}. {pod}")
+        with self._timeline.fault(f"kill {', '.join(names)}", pod.name, name), ThreadPoolExecutor(len(victims)) as pool:
+            list(pool.map(self._runtime.kill, victims))
             self._namespace.wait(
-                lambda: victim.id not in {each.id for each in self.containers(pod, name, "running")},
+                lambda: not {each.id for each in self.containers(pod, state="running")} & {*victims},
                 f"{name} to die",
                 30,
             )

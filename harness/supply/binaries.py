@@ -44,17 +44,21 @@ def kubectl(version: str) -> Path:
     return _programs("kubectl", version, ["kubectl"], ["kubernetes-client"]) / "kubectl"
 
 
-def kind() -> Path:
-    """The user's kind, or conda-forge's newest."""
+def tool(program: str, package: str) -> Path:
+    """A program for this machine: the user's own, or conda-forge's newest."""
 
     def build(into: Path, scratch: Path) -> None:
         subdir = host_subdir()
-        found = conda.index(["kubernetes-kind"], subdir)
+        found = conda.index([package], subdir)
         if not found:
-            raise StagingError(f"conda-forge has no kind for {subdir}.", "Install kind, and put it on PATH.")
-        conda.install("kind", list(found[max(found, key=Version)].values()), ["kind"], into, scratch)
+            raise StagingError(f"conda-forge has no {program} for {subdir}.", f"Install {program}, and put it on PATH.")
+        conda.install(program, list(found[max(found, key=Version)].values()), [program], into, scratch)
 
-    return Path(shutil.which("kind") or cache.entry("kind", build) / "kind")
+    return Path(shutil.which(program) or cache.entry(program, build) / program)
+
+
+def kind() -> Path:
+    return tool("kind", "kubernetes-kind")
 
 
 def folder_of(target: Target) -> Path:

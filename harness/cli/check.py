@@ -1,0 +1,64 @@
+"""`initlab check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import WrongCall
+from ..request import EXISTING, KIND, TARGET, Request
+from .flags import say, with_request
+
+
+@with_request(TARGET, KIND, EXISTING, "timeout_scale", without=("image", "no_node_access"))
+def check(
+    request: Request,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Manifests, folders of them, or - for input.")],
+    swap: Annotated[
+        list[str] | None, typer.Option("--image", metavar="OLD=NEW", help="Swap an image. May be repeated.")
+    ] = None,
+    given: Annotated[
+        list[Path] | None,
+        typer.Option("--image-archive", metavar="FILE", help="Take images from what `docker save` wrote."),
+    ] = None,
+) -> None:
+    """Find out whether your workload survives its init containers running again. By default on the newest version.
+
+    Exits with 0 if it survives, 1 if not, 2 on a wrong call, and 3 if it could not be staged.
+    The workload really runs: a privileged one is root on this machine.
+    """
+    from ..checking import checkup, images, inputs, wording
+    from ..clusters import matrix, providers
+    from ..clusters.registry import Home
+    from ..kube.manifests import long_name
+    from ..kube.waiting import set_scale
+    from ..reports.sentences import printable
+
+    set_scale(request.timeout_scale)
+    subjects, left_out = inputs.read(files)
+    for line in left_out:
+        say(printable(line))
+    swaps = images.swaps(swap or [])
+    for unused in swaps.keys() - set(map(long_name, checkup.images_of(subjects))):
+        raise WrongCall(f"--image names {unused}, which no workload uses.", "Write OLD as the manifest has it.")
+    checkup.rename_images(subjects, swaps)
+    if given and request.provider == "existing":
+        raise WrongCall("An existing cluster pulls its own images.", "Leave out --image-archive.")
+    targets = matrix.targets(request, [], say, to_run=True)
+    providers.require_supported(targets)
+    trials = []
+    scratch = Home("run")  # the next run removes it if this one is killed
+    try:
+        archives: list[Path] = []
+        if request.provider != "existing":
+            archives, names = images.gather(checkup.images_of(subjects), given or [], scratch.folder, say)
+            checkup.rename_images(subjects, names, imagePullPolicy="Never")
+        providers.fetch(targets)
+        for target in targets:
+            say(f"Staging three faults for each workload on {target.id}.")
+            for subject, own in checkup.checkup(target, subjects, archives):
+                say(f"\n{wording.text(subject, target.id, own)}")
+                trials += own
+    finally:
+        scratch.remove()
+    raise typer.Exit(wording.exit_status(trials))
