@@ -1,0 +1,115 @@
+"""The suite can fail, and no mishap passes for a finding."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.clusters import NEW, OLD
+from support.command import cells, initlab, results, run
+
+pytestmark = pytest.mark.real
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+RECORD = """
+[[bug]]
+id = "init-rerun-after-removal"
+title = "On record for no target."
+status = "open"
+applies = []
+cases.removed_init_not_rerun.symptoms = ["init-ran-once"]
+
+[[bug]]
+id = "another-symptom"
+title = "On record, but for a check that holds."
+status = "open"
+cases.pruned_init_not_rerun.symptoms = ["app-ran-once"]
+cases.init_runs_once.symptoms = ["app-ran-once"]
+"""
+
+
+@pytest.fixture(scope="module")
+def mishaps(tmp_path_factory):
+    out = tmp_path_factory.mktemp("mishaps")
+    initlab("run", Path(__file__).with_name("trust_cases.py"), "--kube", NEW, "--out", out).expect(1)
+    return out
+
+
+@pytest.mark.parametrize(
+    ("case", "verdict", "phrase"),
+    [
+        ("removal_is_a_no_op", "error", "the removal did not land"),
+        ("kubelet_freezes_after_the_fault", "error", "the kubelet to sync the pod"),
+        ("daemon_dies[etcd]", "error", "etcd died"),
+        ("daemon_dies[kube-apiserver]", "error", "kube-apiserver died"),
+        ("daemon_dies[containerd]", "error", "containerd died"),
+        ("proxy_rule_never_hits", "error", "The fault did not land"),
+        ("proxy_delays_and_holds", "pass", "STATUS Running"),
+        ("unmarked_disturbance", "error", "pytest.mark.exclusive"),
+        ("worker_dies", "error", "The process running the case died"),
+        ("checks_nothing", "error", "checked nothing"),
+        ("raises", "error", "KeyError: 'typo' (trust_cases.py, line"),
+        ("bare_assert_holds", "pass", ""),
+        ("bare_assert_fails", "fail", "another"),
+        ("prints_a_secret", "fail", "key=(hidden by initlab)"),
+    ],
+)
+def test_each_mishap_gets_its_verdict(mishaps, case, verdict, phrase):
+    cell = cells(mishaps)[case]
+
+    assert (cell["verdict"], phrase in cell["detail"]) == (verdict, True), cell["detail"]
+
+
+def test_no_file_of_the_results_holds_a_secrets_data(mishaps):
+    assert [path for path in mishaps.rglob("*") if path.is_file() and b"hunter2222" in path.read_bytes()] == []
+
+
+def test_the_record_decides_only_what_a_finding_is_called(tmp_path):
+    (tmp_path / "bugs.toml").write_text(RECORD)
+    cases = "removed_init_not_rerun,pruned_init_not_rerun,init_runs_once"
+
+    ran = initlab("run", cases, "--kube", OLD, "--known-bugs=bugs.toml", "--out=first", cwd=tmp_path)
+
+    ran.expect(1, "It looks like init-rerun-after-removal", "FIXED")
+    found = cells(tmp_path / "first")
+    assert [(found[case]["observed"], found[case]["verdict"]) for case in cases.split(",")] == [
+        ("wrong", "fail"),
+        ("wrong", "fail"),
+        ("right", "fixed"),
+    ]
+
+    again = ["--rerun=first", "-k", "not pruned", "--repeat=2", "--strict", "--out=second"]
+    initlab("run", *again, cwd=tmp_path).expect(1, "reproduced 2/2")
+    assert {each["case"] for each in results(tmp_path / "second")["results"]} == {"removed_init_not_rerun"}
+    initlab("run", "--rerun=second", cwd=tmp_path).expect(0, "nothing to repeat")
+
+
+def test_the_worked_example_runs_from_anywhere_with_no_network(tmp_path):
+    initlab("fetch", "--kube", OLD).expect(0)
+    arguments = [EXAMPLES / "test_migration.py", f"--known-bugs={EXAMPLES}/our_bugs.toml", "--kube", OLD]
+    offline = ["unshare", "--net", sys.executable, "-c", LOOPBACK_ONLY]
+
+    initlab("run", *arguments, "--out=ours", cwd=tmp_path, prefix=offline).expect(0, "migration-repeated")
+    run([sys.executable, "-m", "pytest", *arguments, "--out=plain"], cwd=tmp_path).expect(0, "1 xfailed")
+
+    for out in (tmp_path / "ours", tmp_path / "plain"):
+        cell = cells(out)["migration_runs_once"]
+        assert (cell["verdict"], cell["bugs"]) == ("reproduced", ["migration-repeated"])
+        assert "mkdir" in (out / cell["evidence"] / "manifest.yaml").read_text()
+
+
+# Brings `lo` up with SIOCSIFFLAGS, since the machine need not have `ip`.
+LOOPBACK_ONLY = """
+import fcntl, os, socket, struct, sys
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+def test_plain_pytest_runs_the_bundled_cases(tmp_path):
+    argv = [sys.executable, "-m", "pytest", "cases", "--kube", NEW, "-k", "removed_init", f"--out={tmp_path}"]
+
+    run([*argv, f"--junitxml={tmp_path}/pytest.xml"], cwd=EXAMPLES.parent).expect(0, "2 passed")
+
+    assert {each["verdict"] for each in cells(tmp_path).values()} == {"pass"}
+    assert (tmp_path / "pytest.xml").read_text().count("<testcase ") == 2

@@ -1,0 +1,92 @@
+"""Cases that go wrong on purpose, each in its own way. test_trust.py runs them."""
+
+import os
+import signal
+import time
+
+import pytest
+
+from initlab.cases import test_removal
+
+
+def send(node, number, daemon):
+    node._machine.shell.run(["busybox", "kill", f"-{int(number)}", str(node._machine.services.pid(daemon))])
+
+
+def test_removal_is_a_no_op(apply, node, expect, monkeypatch):
+    monkeypatch.setattr(node._runtime, "remove", lambda container: None)
+    test_removal.test_removed_init_not_rerun(apply, node, expect)
+
+
+@pytest.mark.exclusive
+@pytest.mark.takes(80)
+def test_kubelet_freezes_after_the_fault(apply, node, expect, monkeypatch):
+    remove = node.remove_container
+    monkeypatch.setattr(node, "remove_container", lambda *to: (remove(*to), send(node, signal.SIGSTOP, "kubelet")))
+    test_removal.test_removed_init_not_rerun(apply, node, expect)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("daemon", ["etcd", "kube-apiserver", "containerd"])
+def test_daemon_dies(apply, node, expect, daemon):
+    pod = apply("count-file-init.yaml").wait_running()
+    expect("looks-right", pod.ready, pod)
+    send(node, signal.SIGKILL, daemon)
+    pod.wait_for(lambda: node._machine.services.pid(daemon) is None, "its death")
+
+
+@pytest.mark.exclusive
+@pytest.mark.takes(1)
+def test_proxy_rule_never_hits(apply, node, expect):
+    node.cri_proxy().fail("RemoveContainer", "absent")
+    expect("looks-right", True)
+
+
+@pytest.mark.exclusive
+@pytest.mark.takes(2)
+def test_proxy_delays_and_holds(apply, node, expect):
+    proxy = node.cri_proxy()
+    delay, hold = proxy.delay("CreateContainer", "init", seconds=3), proxy.hold("StartContainer", "app")
+    pod = apply("appending-init.yaml")
+    delay.wait_hit()
+    hold.wait_hit()
+    asked = next(note.time for note in pod._namespace.timeline.notes if note.kind == "fault")
+    expect("delayed", node.containers(pod, "init")[0].created >= asked + 3)
+    time.sleep(1)
+    expect("held", [each.state for each in node.containers(pod, "app")] == ["created"])
+    hold.release()
+    expect.eventually("released", lambda: pod.ready, pod)
+
+
+def test_unmarked_disturbance(node, expect):
+    node.restart_kubelet()
+
+
+def test_worker_dies(expect):
+    expect("looks-right", True)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_checks_nothing(apply):
+    apply("canary.yaml")
+
+
+def test_raises(expect):
+    expect("looks-wrong", False)
+    raise KeyError("typo")
+
+
+def test_bare_assert_holds(apply):
+    assert apply("canary.yaml").name
+
+
+def test_bare_assert_fails(apply):
+    assert apply("canary.yaml").name == "another"
+
+
+def test_prints_a_secret(apply, expect):
+    apply({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "stringData": {"key": "hunter" + "2222"}})
+    printer = {"name": "app", "image": "busybox:1.35", "command": ["env"], "envFrom": [{"secretRef": {"name": "s"}}]}
+    spec = {"restartPolicy": "Never", "containers": [printer]}
+    pod = apply({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "printer"}, "spec": spec}).wait_finished()
+    expect("quiet", "key=" not in pod.logs("app"), pod.logs("app"))

@@ -1,0 +1,57 @@
+"""What a run must leave as it found it."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from initlab.clusters.local import cgroups
+from initlab.kube.waiting import poll
+from initlab.supply import cache
+
+_SYSCTLS = ("vm/overcommit_memory", "vm/panic_on_oom", "kernel/panic", "kernel/panic_on_oops", "net/ipv4/ip_forward")
+_SYSCTLS += ("kernel/keys/root_maxkeys", "kernel/keys/root_maxbytes", "kernel/hostname")
+
+
+def host_state():
+    return {
+        "mounts": Path("/proc/self/mountinfo").read_text(),
+        "interfaces": sorted(each.name for each in Path("/sys/class/net").iterdir()),
+        "sysctls": {name: path.read_text() for name in _SYSCTLS if (path := Path("/proc/sys", name)).exists()},
+    }
+
+
+class Enclosure:
+    """A cache and cgroups for one test, so that its leftovers can be told from the clusters of other tests."""
+
+    def __init__(self, folder: Path, *, cold=False):
+        self.cache = folder / "cache"
+        self.cache.mkdir(mode=0o700)
+        for name in () if cold else ("store", "partial", "catalog", "conda-index", "locks"):
+            (self.cache / name).symlink_to(cache.folder(name))
+        self.env = {"INITLAB_CACHE": str(self.cache)}
+        self._groups = cgroups.planned(f"initlab-test-{os.urandom(4).hex()}")
+        cgroups.create(self._groups)
+        script = 'until [ "$1" = -- ]; do echo $$ > "$1/cgroup.procs"; shift; done; shift; exec "$@"'
+        self.prefix = ["sh", "-c", script, "sh", *map(str, self._groups.values()), "--"]
+        self._before = host_state()
+
+    def processes(self):
+        """Their command lines, by id."""
+        found = {}
+        for folder, _, _ in os.walk(next(iter(self._groups.values()))):
+            with suppress(OSError):
+                for pid in Path(folder, "cgroup.procs").read_text().split():
+                    found[int(pid)] = Path(f"/proc/{pid}/cmdline").read_text().replace("\0", " ")
+        return found
+
+    def leftovers(self):
+        groups = [path for group in self._groups.values() for path in group.glob("initlab-local-*")]
+        return [*self.processes().values(), *map(str, groups)]
+
+    def assert_clean(self):
+        poll(lambda: not self.leftovers(), 90, 0.2)
+        assert self.leftovers() == []
+        assert host_state() == self._before
+
+    def close(self):
+        cgroups.destroy(list(self._groups.values()))

@@ -1,0 +1,77 @@
+"""A real sshd on loopback whose sessions land on a `local` node, and an ssh configuration that leads to it."""
+
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+
+from initlab.kube.waiting import wait_until
+from initlab.node_ops.shell import NODE_PATH, write_file
+from initlab.supply import cache, debian, images, node_files
+
+_SUDOERS = b"Defaults !pam_acct_mgmt, !pam_session, !pam_setcred, !fqdn\noperator ALL=(ALL) NOPASSWD: ALL\n"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _add_sudo(shell):
+    """Debian's sudo, a user `operator` who may use it, and a user `guest` who may not."""
+    folder = cache.entry("test-sudo", lambda *to: debian.install("sudo", node_files.SUITE, ["sudo"], *to))
+    tree = {name: each for name, each in images.tree_of(folder).items() if not name.startswith(("etc", "var", "."))}
+    shell.run(["sh", "-c", "mkdir /tmp/sudo && busybox tar -xC /tmp/sudo && cp -an /tmp/sudo/* /"], images.tar_of(tree))
+    write_file(shell, "/etc/sudoers", _SUDOERS)
+    write_file(shell, "/etc/pam.d/sudo", b"auth required pam_permit.so\n")
+    users = b"root:x:0:0::/:/bin/sh\noperator:x:1000:0::/:/bin/sh\nguest:x:1001:0::/:/bin/sh\n"
+    write_file(shell, "/etc/passwd", users)
+    shell.run(["sh", "-c", "chmod 4755 /usr/bin/sudo; chmod 440 /etc/sudoers; chmod 755 / /etc /usr /usr/local"])
+
+
+@contextmanager
+def sshd(folder, shell):
+    """Yields an environment in which the hosts `as-root`, `as-operator` and `as-guest` are the node."""
+    program = shutil.which("sshd", path=NODE_PATH)
+    assert program, "These tests need OpenSSH's server: install openssh-server."
+    _add_sudo(shell)
+    port, keys, hosts = free_port(), [], []
+    for name, uid in {"host": None, "root": 0, "operator": 1000, "guest": 1001}.items():
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
+        if uid is not None:
+            enter = shlex.join(shell.command(["setpriv", f"--reuid={uid}", "sh", "-c"]))
+            keys.append(f'command="exec {enter} \\"$SSH_ORIGINAL_COMMAND\\"" {(folder / f"{name}.pub").read_text()}')
+            hosts.append(f"Host as-{name}\n  IdentityFile {folder / name}\n")
+    (folder / "authorized_keys").write_text("".join(keys))
+    (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
+    common = (
+        f"HostName 127.0.0.1\nPort {port}\nUser root\nIdentitiesOnly yes\nUserKnownHostsFile {folder}/known_hosts\n"
+    )
+    (folder / "config").write_text(f"{common}{''.join(hosts)}")
+    (folder / "ssh").write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} -F {folder}/config "$@"\n')
+    (folder / "ssh").chmod(0o755)
+    options = (f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={folder}/authorized_keys", "StrictModes=no")
+    argv = [
+        program,
+        "-D",
+        "-f",
+        os.devnull,
+        "-h",
+        folder / "host",
+        *(f"-o{each}" for each in options),
+        "-oPidFile=none",
+    ]
+    private_run = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /run; mkdir /run/sshd; exec "$@"', "sh"]
+    with subprocess.Popen([*private_run, *argv]) as server:
+        try:
+            wait_until(lambda: listens(port), "sshd")
+            yield {"PATH": f"{folder}:{os.environ['PATH']}"}
+        finally:
+            server.terminate()
