@@ -1,5 +1,6 @@
 """`initlab report`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,8 @@ import typer
 
 from ..errors import WrongCall
 from ..files import write_atomically
+
+_STDOUT = Path("-")
 
 
 def _file(flag: str, text: str) -> Any:
@@ -21,6 +24,9 @@ def _require_sound_outputs(outputs: list[Path], inputs: list[Path]) -> None:
 
 
 def _write(path: Path, text: str) -> None:
+    if path == _STDOUT:
+        sys.stdout.buffer.write(text.encode())
+        return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
@@ -50,7 +56,7 @@ def report(
     """Merge the results of runs, compare them with a baseline, and write reports.
 
     Exits as one run with all these cells would. With --against, exits with 1 if a cell got worse,
-    and excuses a `fail` that the baseline has too.
+    and excuses a `fail` that the baseline has too. A FILE of - is standard output.
     """
     from rich.console import Console
 
@@ -64,7 +70,8 @@ def report(
     if (svg is None) != (case is None):
         raise WrongCall("--svg and --case go together.", "Write it like --svg out.svg --case removed_init_not_rerun.")
     inputs = find([*folders, *filter(None, [against])])
-    _require_sound_outputs(list(filter(None, (html, markdown, junit, svg))), inputs)
+    outputs = list(filter(None, (html, markdown, junit, svg)))
+    _require_sound_outputs(outputs, inputs)
     shards, top = read_shards(folders)
     results = merge(shards)
     since = compare(merge(read_shards([against])[0]), results) if against else None
@@ -76,7 +83,7 @@ def report(
         _write(markdown, markdown_report.markdown(results, top, since))
     if junit:
         _write(junit, junit_report.junit(results))
-    console = Console(soft_wrap=True)
+    console = Console(soft_wrap=True, stderr=_STDOUT in outputs)
     console.print(terminal.summary(results, top, console.width))
     if since is not None:
         console.print(terminal.comparison(since))

@@ -13,11 +13,20 @@ def family(entry: TargetEntry) -> str:
     return ", ".join(parts)
 
 
+def _heading(results: Results, entry: TargetEntry) -> str:
+    """A target that never started has no cgroup mode. It stays among its kin, if these agree on one."""
+    kin = [
+        each for each in results.targets.values() if family(each.model_copy(update={"cgroup": None})) == family(entry)
+    ]
+    headings = {family(each) for each in kin if each.measured}
+    return headings.pop() if not entry.measured and len(headings) == 1 else family(entry)
+
+
 def families(results: Results) -> dict[str, dict[str, str]]:
     """For each heading, the head of each target's column: its version, or its id where that is not enough."""
     found: dict[str, dict[str, str]] = {}
     for target, entry in results.targets.items():
-        found.setdefault(family(entry), {})[target] = entry.kubernetes
+        found.setdefault(_heading(results, entry), {})[target] = entry.kubernetes
     return {
         title: {target: head if list(heads.values()).count(head) == 1 else target for target, head in heads.items()}
         for title, heads in found.items()

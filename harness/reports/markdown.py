@@ -6,12 +6,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..verdicts.comparing import Change
+from ..verdicts.judging import Check
 from ..verdicts.results import Results, Tally
 from . import changes
 from .columns import FACTS, fact_rows, families
 from .evidence import Evidence
 from .findings import Finding, urgent_first
-from .sentences import WORDS, counted, how_often, printable, totals
+from .sentences import WORDS, by_detail, counted, how_often, printable, totals
 
 # GitHub takes 65,536 characters in an issue. Findings stop short of that; the grid is never cut.
 _MOST_CHARACTERS = 60_000
@@ -60,6 +61,13 @@ def _comparison(since: Sequence[Change]) -> Iterator[str]:
     yield "\n".join(lines)
 
 
+def _check_rows(checks: Sequence[Check]) -> Iterator[list[str]]:
+    for detail, group in by_detail(checks):
+        for number, check in enumerate(group):
+            seen = "as above" if number and detail else _text(detail[:500])
+            yield [_text(check.name), "yes" if check.passed else "**NO**", seen]
+
+
 def _finding(results: Results, folder: Path, finding: Finding) -> Iterator[str]:
     result = finding.example
     yield f"### {WORDS[finding.state]}: {_text(finding.heading)}"
@@ -71,8 +79,8 @@ def _finding(results: Results, folder: Path, finding: Finding) -> Iterator[str]:
     yield "<details><summary>What was expected and seen, and how to repeat it</summary>"
     yield f"Case {_text(result.case)} on {_text(result.target)}: {result.verdict}."
     yield from map(_text, results.cases[result.case].story.split("\n\n"))
-    if checks := [[_text(c.name), "yes" if c.passed else "**NO**", _text(c.detail[:500])] for c in result.checks]:
-        yield _table(["Expected", "Held", "Seen"], checks)
+    if result.checks:
+        yield _table(["Expected", "Held", "Seen"], _check_rows(result.checks))
     evidence = Evidence(folder, result)
     for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Timeline")):
         if file := evidence.tail(name, _FILE_BYTES):

@@ -45,6 +45,8 @@ def summary(results: Results, folder: Path, width: int) -> Text:
         for line in printable("\n".join(paragraphs)).splitlines():
             text.append(f"{wrapper.fill(line)}\n")
         text.append("\n")
+    if not results.complete:
+        text.append("Incomplete: a run ended early, or is still going.\n", "bold")
     return _harmless(text.append(f"{totals(results)} in {results.seconds:.0f} s. Results and evidence: {folder}"))
 
 

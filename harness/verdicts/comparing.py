@@ -79,12 +79,12 @@ def compare(baseline: Results, now: Results) -> list[Change]:
     changes, compared = [], False
     for (case, target), after in now.tallies().items():
         before = unmatched.pop((case, pairs[target]), None) if target in pairs else None
-        compared |= before is not None
+        compared |= bool(before and before.results)
         if kind := _kind(before, after):
             changes.append(Change(kind, case, target, before, after))
     if not compared:
         raise WrongCall(
-            "The baseline has no cell in common with these results.",
+            "The baseline has no finished cell in common with these results.",
             "Compare runs of the same cases, with the same runtime, provider and kubelet settings.",
         )
     return changes + [Change("gone", case, target, before, None) for (case, target), before in unmatched.items()]
