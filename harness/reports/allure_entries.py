@@ -5,6 +5,7 @@ cell's parameter as a Python object. It also gives a skipped entry to the pause 
 """
 
 import hashlib
+import inspect
 from collections.abc import Generator
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -42,6 +43,7 @@ class AllureEntries:
             return
         (case, target, attempt, (_, verdict, bugs, detail)), self._pending = self._pending, None
         result.name = f"{verdict}: {case} on {target}" + (f" #{attempt}" if attempt > 1 else "")
+        result.description = inspect.cleandoc(result.description or "")  # indented, it is shown as code
         # Allure folds entries with the same name and parameters into one, as retries.
         result.historyId = hashlib.sha256(repr((case, target, attempt)).encode()).hexdigest()
         own = [each for each in result.parameters if not each.name.startswith("_initlab")]

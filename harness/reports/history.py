@@ -41,6 +41,8 @@ class _Execution(BaseModel):
     pod: str
     container: str
     role: str
+    sandbox: str = ""
+    removed: bool = False
     started: _Time | None = None
     finished: _Time | None = None
     exit_code: int | None = None
@@ -59,7 +61,7 @@ class Run:
     end: float
     exit_code: int | None
     running: bool  # when the case ended
-    again: bool = False  # of an init container that had succeeded in this pod already
+    again: bool = False  # of an init container that had succeeded in this pod and sandbox already
 
 
 class Lane(NamedTuple):
@@ -111,14 +113,16 @@ def _reported(pod: str, events: Sequence[Event]) -> Iterator[_Execution]:
 def _runs(executions: Sequence[_Execution], deletions: Sequence[float], end: float) -> list[Run]:
     """An execution whose end nobody saw lasted at most until its successor began or its pod went."""
     started = sorted(((each.started, each) for each in executions if each.started), key=lambda pair: pair[0])
-    runs, succeeded = [], None
+    runs, succeeded, sandbox = [], None, ""
     for number, (start, each) in enumerate(started, 1):
         limits = [*(time for time, _ in started[number : number + 1]), *(time for time in deletions if time >= start)]
         until = each.finished or min(limits, default=end)
         again = succeeded is not None and not any(succeeded <= time <= start for time in deletions)
-        runs.append(Run(start, max(start, until), each.exit_code, not each.finished and not limits, again))
+        anew = bool(sandbox and each.sandbox) and each.sandbox != sandbox  # as after a reboot, when init must run
+        running = not (each.finished or each.removed or limits)
+        runs.append(Run(start, max(start, until), each.exit_code, running, again and not anew))
         if each.role == "init" and each.exit_code == 0:
-            succeeded = start
+            succeeded, sandbox = start, each.sandbox
     return runs
 
 

@@ -54,6 +54,10 @@ def test_the_links_of_a_bug_say_where_they_lead(store):
     assert store("reproduced", links=links)["links"][0]["name"] == "rerun (example.org)"
 
 
+def test_the_story_is_prose_not_an_indented_code_block(store):
+    assert store("pass", description="Title.\n\n    The story.\n    ")["description"] == "Title.\n\nThe story."
+
+
 def test_a_workers_pause_gets_no_entry_and_a_users_test_keeps_its_own(store):
     store("reproduced")
 

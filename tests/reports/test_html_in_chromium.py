@@ -97,6 +97,14 @@ def test_a_flaky_cell_shows_an_attempt_of_each_verdict(show, tmp_path):
     expect(cell.locator("h3")).to_have_text(["Attempt 3: fail", "Attempt 1: pass"])
 
 
+def test_thirteen_targets_fit_on_a_laptops_screen(show, tmp_path):
+    cells = {f"1.{20 + n}.3": {RECORDED_CASE: "reproduced"} for n in range(13)}
+
+    page = show(saved(run(cells), tmp_path), viewport={"width": 1440, "height": 800})
+
+    expect(page.locator("#grid a").last).to_be_in_viewport(ratio=1)
+
+
 def test_a_phone_scrolls_the_tables_not_the_page(show):
     page = show(RECORDED, viewport={"width": 375, "height": 700})
 

@@ -62,6 +62,17 @@ def test_a_new_pod_of_the_same_name_may_run_its_init_container(redrawn):
     assert "runs again" not in texts
 
 
+def test_a_new_sandbox_may_run_the_init_container(redrawn):
+    texts = redrawn(lambda timeline: inits(timeline)[0].update(sandbox="before the reboot"))
+
+    assert "ran 3 times" in texts
+    assert "runs again" not in texts
+
+
+def test_a_removed_container_whose_end_was_missed_is_not_drawn_as_running(redrawn):
+    assert "end not seen" in redrawn(lambda timeline: [each.update(removed=True) for each in timeline["executions"]])
+
+
 def test_without_the_runtimes_view_the_picture_says_what_it_rests_on(redrawn):
     texts = redrawn(lambda timeline: timeline.update(executions=[]))
 
