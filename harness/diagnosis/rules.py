@@ -165,13 +165,18 @@ def _with_app_down(pod: Pod, inits: Sequence[Container], ran: Sequence[Container
 
 def examine(pod: Pod) -> list[Finding]:
     """The findings and notes for a pod. A healthy one has none."""
-    if not pod.spec.init_containers or pod.status.phase == "Succeeded" or pod.metadata.deletion_timestamp:
+    expected = max(len(pod.spec.init_containers), len(pod.status.init_container_statuses))
+    if not expected or pod.status.phase == "Succeeded" or pod.metadata.deletion_timestamp:
         return []  # a pod that is being deleted has its containers killed, which says nothing about them
     inits, apps = pod.inits(), pod.apps()
     if pod.status.phase == "Failed":
         return list(filter(None, [_failed_before_app(pod, inits, apps)]))
-    if not inits:
+    if pod.status.phase == "Pending" and not (pod.status.init_container_statuses or pod.status.container_statuses):
         return [_note("init-not-started", pod, "No kubelet has reported on this pod's init containers yet.")]
+    if len(inits) < expected or len(apps) < len(pod.spec.containers):
+        happened = "It cannot be judged, because the containers in its status are not those in its spec."
+        advice = "If the dump was edited, pass it whole."
+        return [Finding("status-incomplete", [], happened, pod_fields(pod), "certain", _STATED, advice, alarm=False)]
     if any(each.state.running for each in apps):
         first = reruns.beside_app(pod, [each for each in inits if not each.is_sidecar], apps)
     elif ran := [each for each in apps if each.has_run]:

@@ -40,6 +40,11 @@ class Dumps:
                 elif document.kind == "Node":
                     node = document.shaped(Node, document.object)
                     self._versions[node.metadata.name] = node.status.node_info.kubelet_version
+                elif isinstance(status := document.object.get("status"), dict) and "initContainerStatuses" in status:
+                    raise WrongCall(
+                        f"{document.place}: this has a pod's status, but the kind {document.kind!r}.",
+                        "Write it as Pod.",
+                    )
             if kinds and kinds != {"Node"} and "Pod" not in kinds:
                 raise WrongCall(
                     f"{documents.name_of(path)} holds no Pod, only: {', '.join(map(shown, sorted(kinds)[:10]))}.",
@@ -56,17 +61,7 @@ def _dumped_pod(document: Document) -> Pod:
             f"{document.place}: this Pod has no status, so there is nothing to diagnose.",
             "Pass the output of `kubectl get pod NAME -o yaml`. To test a manifest, use `initlab check`.",
         )
-    pod = document.shaped(Pod, document.object)
-    # An edited dump must not pass for a healthy pod.
-    in_spec, reported = len(pod.spec.init_containers), len(pod.status.init_container_statuses)
-    whole = len(pod.inits()) == in_spec == reported and len(pod.apps()) == len(pod.spec.containers)
-    unreported = not reported and not pod.status.container_statuses and pod.status.phase != "Running"
-    if (in_spec or reported) and not whole and not unreported and pod.status.phase in ("Pending", "Running"):
-        raise WrongCall(
-            f"{document.place}: the containers in this Pod's status are not those in its spec.",
-            "Pass the output of `kubectl get pod NAME -o yaml` whole and unedited.",
-        )
-    return pod
+    return document.shaped(Pod, document.object)
 
 
 def _namespace_of_context(kubeconfig: str | None, context: str) -> str:

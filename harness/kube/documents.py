@@ -100,8 +100,9 @@ def _values(file: str, stream: TextIO, any_json_size: bool) -> Iterator[Value]:
 
 
 def _no_object(value: Value) -> WrongCall:
+    start = repr(next(iter(value.content)) if isinstance(value.content, dict) else value.content)[:40]
     return WrongCall(
-        f"{value.place}: this is no Kubernetes object, because it has no `kind`.",
+        f"{value.place}: this is no Kubernetes object, because it has no `kind`. It begins with {start}.",
         "Pass manifests, or the whole output of `kubectl get -o yaml` or `-o json`.",
     )
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import WrongCall
 from .source_text import MAX_NESTING, MIB, TEMPLATE_MARK, Place, Value, key_twice, nesting, same, too_deep, unrendered
+from .yaml_scalars import as_kubectl_writes
 
 # The API server takes no object above 3 MiB, and indentation can triple that.
 MAX_OBJECT = 16 * MIB
@@ -31,7 +32,7 @@ def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(text)
-    return number
+    return as_kubectl_writes(number)
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=_finite, parse_constant=_finite)

@@ -20,6 +20,10 @@ _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _WHOLE_BELOW = 2**63
 
 
+def as_kubectl_writes(number: float) -> int | float:
+    return int(number) if number.is_integer() and abs(number) < _WHOLE_BELOW else number
+
+
 def plain(text: str) -> Scalar:
     """Raises `ValueError` for the numbers that JSON lacks."""
     if not text or text in _WORDS:
@@ -34,5 +38,5 @@ def plain(text: str) -> Scalar:
         if -(2**63) <= whole < 2**64:
             return whole
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
-        return int(number) if number.is_integer() and abs(number) < _WHOLE_BELOW else number
+        return as_kubectl_writes(number)
     return text

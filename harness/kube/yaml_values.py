@@ -20,6 +20,13 @@ _TEXT_TAGS = {"!", f"{_STANDARD}str", f"{_STANDARD}timestamp"}
 _OTHER_TAGS = {_STANDARD + name for name in ("map", "seq", "int", "float", "bool", "null", "binary", "merge")}
 _TAGS = {None, *_TEXT_TAGS, *_OTHER_TAGS}
 
+# In place of indentation or of the space after a colon, it changes the structure and cannot be seen.
+_NO_BREAK_SPACE = re.compile(r"^[ -]*\xa0|:\xa0")
+
+
+def _pasted(place: Place) -> WrongCall:
+    return WrongCall(f"{place}: this line holds a no-break space, as web pages do.", "Replace it with a plain space.")
+
 
 class _Builder:
     def __init__(self, file: str, text: str) -> None:
@@ -95,6 +102,8 @@ class _Builder:
 
     def _scalar(self, event: Any) -> yaml_scalars.Scalar:
         text: str = event.value
+        if _NO_BREAK_SPACE.search(text) and not event.style:
+            raise _pasted(self._place(event))
         if TEMPLATE_MARK.search(text):
             self._marked.setdefault(text, event.start_mark.line + 1)
         if event.tag in _TEXT_TAGS or (event.style and not event.tag):
@@ -148,6 +157,10 @@ def _syntax_error(file: str, text: str, error: yaml.MarkedYAMLError) -> WrongCal
         line = "".join(lines[mark.line : mark.line + 1])
         if re.match(r"[ -]*\t", line):
             return WrongCall(f"{file}:{mark.line + 1}: this line is indented with a tab.", "YAML takes only spaces.")
+        if _NO_BREAK_SPACE.search(line):
+            return _pasted(Place(file, mark.line + 1))
+        if line.startswith("```"):
+            return WrongCall(f"{file}:{mark.line + 1}: this line is a Markdown fence.", "Remove it.")
         if "{{" in line or "{%" in line or line.lstrip().startswith("${"):
             return unrendered(Place(file, mark.line + 1))
     context = f" {error.context} from line {marks[-1].line + 1}" if error.context else ""

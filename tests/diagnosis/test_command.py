@@ -92,12 +92,16 @@ def edited(**status):
     return json.dumps(pod | {"status": pod["status"] | status})
 
 
+def test_a_pod_with_statuses_cut_out_does_not_pass_for_healthy(diagnose):
+    assert "It cannot be judged" in diagnose(piped=edited(initContainerStatuses=None))[1]
+
+
 WRONG_CALLS = {
     "describe": ([], "Name:         web\nNamespace:    shop\n", "kubectl get pod NAME -n NAMESPACE -o yaml"),
     "nothing piped": ([], "", "<stdin> is empty"),
     "a Deployment": ([], "kind: Deployment\n", "holds no Pod"),
     "a manifest": ([], "kind: Pod\nspec: {}\n", "has no status"),
-    "statuses cut out": ([], edited(initContainerStatuses=None), "whole and unedited"),
+    "misspelt kind": ([], json.dumps([pod_in(HEALTHY), pod_in(SICK) | {"kind": "pod"}]), "Write it as Pod"),
     "wrong type": ([], edited(containerStatuses="none"), "status.containerStatuses must be a list"),
     "file and cluster": ([SICK, "-A"], "", "for a live cluster"),
     "-n and -A": (["--kubeconfig", "unread", "-n", "a", "-A"], "", "contradict"),
