@@ -29,9 +29,9 @@ def is_failing_again(init: Container, apps: Sequence[Container]) -> bool:
     return bool(start and all(each.last_start and start > each.last_start for each in apps))
 
 
-def _started_after(init: Container, app: Container) -> bool:
+def _started_after(init: Container, other: Container) -> bool:
     """Times are in whole seconds, so an init container and its app often start in the same one."""
-    return bool(init.last_start and app.last_start and init.last_start > app.last_start)
+    return bool(init.last_start and other.last_start and init.last_start > other.last_start)
 
 
 def beside_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Container]) -> Finding | None:
@@ -84,7 +84,24 @@ def beside_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Container]) 
             "Look again in two minutes. A kubelet before 1.21 will have run the init container again by then.",
             "static-pod-shown-initializing" if pod.is_static else _REMOVAL_BUG,
         )
-    return None
+    return _skipped(inits, witness)
+
+
+def _skipped(inits: Sequence[Container], app: Container) -> Finding | None:
+    """The pod started over, for its first init container ran again, but a later one still shows its old run."""
+    if not (skipped := [each for each in inits[1:] if _started_after(inits[0], each)]):
+        return None
+    return Finding(
+        "init-skipped",
+        [each.name for each in skipped],
+        f"The pod started over and {names(inits[:1])} ran again, but the app was started without {names(skipped)}.",
+        fields_of(inits[0], *skipped, app),
+        "likely",
+        "init containers run in order, but one that was removed at once may have left its old status behind",
+        "If the app needs what it provides, replace the pod.",
+        # An app that was created and never started has no earlier end.
+        "stale-init-record-trusted" if app.status.last_state.terminated else "inits-skipped-after-reboot",
+    )
 
 
 def failing_with_app_down(pod: Pod, init: Container, apps: Sequence[Container]) -> Finding:

@@ -11,6 +11,7 @@ from initlab.diagnosis.rules import examine
 DUMPS = Path(__file__).parent / "dumps"
 
 REMOVAL = "init-rerun-after-removal"
+NEVER_PENDING = "never-pod-pending-after-sandbox-loss"
 CRASH_LOOP = ("init-crash-loop-under-app", "certain", REMOVAL)
 APP_DOWN = ("init-rerun-keeps-app-down", "likely", "init-rerun-when-no-app-runs")
 FAILED = ("pod-failed-in-init", "certain", None)
@@ -27,6 +28,13 @@ RECORDED = {
     "oom_child_does_not_hang_pod-1.23.6": ("init-oom-exit-zero", "likely", "oom-exit-zero-hangs-pod"),
     "oom_child_does_not_hang_pod-1.29.4": ("init-oom-exit-zero", "certain", "oom-exit-zero-hangs-pod"),
     "oom_init_fails_pod-1.34.3": FAILED,
+    "pod_deadline_covers_init-1.34.3": FAILED,
+    "failed_init_backs_off-1.34.3": ("init-failing", "certain", None),
+    "unpullable_init_image_holds_pod-1.34.3": ("init-waiting-for-image", "certain", None),
+    "static_pod_stays_initialized-1.34.3": ("init-status-lost", "likely", "static-pod-shown-initializing"),
+    "never_pod_ends_after_sandbox_loss-1.34.3": ("sandbox-lost-before-app", "likely", NEVER_PENDING),
+    "inits_not_skipped_after_reboot-1.34.3": ("init-skipped", "likely", "inits-skipped-after-reboot"),
+    "stale_init_record_not_trusted-1.34.3": ("init-skipped", "likely", "stale-init-record-trusted"),
     "unstarted_app_stays_waiting-1.23.6": FAILED,
     "unstarted_app_stays_waiting-1.22.4": ("pod-failed-in-init", "certain", "unstarted-app-shown-terminated"),
 }
@@ -79,15 +87,12 @@ LOOPING = waiting("CrashLoopBackOff")
 
 # The statuses of the init containers, that of the app, and what is said. A note is in brackets.
 WRITTEN = {
-    "image": ([waiting("ImagePullBackOff")], waiting(), ["init-waiting-for-image"]),
     "missing Secret": ([ended(1), waiting("CreateContainerConfigError")], waiting(), ["init-cannot-start"]),
-    "failing": ([after(ended(1, 1), LOOPING), waiting()], waiting(), ["init-failing"]),
     "being retried": ([after(ended(1, 1), running(9))], waiting(), ["init-failing"]),
     "running, the first one removed": ([waiting(), running(2)], waiting(), ["init-still-running"]),
     "OOM loop": ([after(ended(1, 0, "OOMKilled"), LOOPING)], waiting(), ["init-oom-exit-zero"]),
     "went on after an OOM": ([ended(1, 0, "OOMKilled"), running(2)], waiting(), ["init-still-running"]),
     "re-run under way": ([running(9)], running(2), ["init-rerun-beside-app"]),
-    "status lost": ([waiting()], running(2), ["init-status-lost"]),
     "succeeded at the second try": ([after(ended(1, 1), ended(2))], running(3), []),
     "only the app crashes": ([ended(1)], after(ended(2, 1), LOOPING), []),
     "after a reboot": ([after(ended(1), ended(8))], after(ended(2, 255, "Unknown"), running(9)), []),
