@@ -1,6 +1,5 @@
 """Gather what a reader needs to believe a verdict. A dead cluster yields less, but never an exception."""
 
-import base64
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -11,32 +10,16 @@ import allure
 import yaml
 
 from ..errors import StagingError
-from ..kube.api import Json
+from ..kube.secret_data import emptied, hidden
 from ..reports.timeline_text import timeline_text
 from .stage import Stage
 
-_HIDDEN = "(hidden by initlab)"
 
-# Shorter values would be found in every file, and be guessed from what is missing.
-_SHORTEST_HIDDEN = 6
+class _Dumper(yaml.SafeDumper):
+    """Writes scripts as blocks, the way people do."""
 
-
-def _without_secret_data(manifest: Json) -> Json:
-    if manifest["kind"] != "Secret":
-        return manifest
-    hidden = {key: dict.fromkeys(manifest[key], _HIDDEN) for key in ("data", "stringData") if manifest.get(key)}
-    return manifest | hidden | {"metadata": manifest["metadata"] | {"annotations": {}}}
-
-
-def _secret_values(manifests: list[Json]) -> list[str]:
-    """A container may print what it was given, so these are taken out of every file."""
-    values = []
-    for secret in (each for each in manifests if each["kind"] == "Secret"):
-        encoded = list((secret.get("data") or {}).values())
-        values += [*encoded, *(base64.b64decode(each).decode(errors="replace") for each in encoded)]
-        values += (secret.get("stringData") or {}).values()
-    lines = {line.strip() for value in values for line in value.splitlines()}
-    return sorted((line for line in lines if len(line) >= _SHORTEST_HIDDEN), key=len, reverse=True)
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 def _events(stage: Stage) -> str:
@@ -53,7 +36,7 @@ def _events(stage: Stage) -> str:
 def _sources(stage: Stage) -> Iterator[tuple[str, Callable[[], str]]]:
     namespace = stage.namespace
     timeline, pods = namespace.timeline.as_json(), list(namespace.timeline.latest.values())
-    yield ("manifest.yaml", lambda: yaml.safe_dump_all(map(_without_secret_data, namespace.applied), sort_keys=False))
+    yield ("manifest.yaml", lambda: yaml.dump_all(map(emptied, namespace.applied), None, _Dumper, sort_keys=False))
     yield "timeline.json", lambda: json.dumps(timeline, indent=1)
     yield "timeline.txt", lambda: timeline_text(timeline)
     listing = {"apiVersion": "v1", "kind": "List", "items": [pod.object for pod in pods]}
@@ -75,14 +58,12 @@ def _sources(stage: Stage) -> Iterator[tuple[str, Callable[[], str]]]:
 
 
 def collect(stage: Stage, folder: Path) -> None:
-    secrets = _secret_values(stage.namespace.applied)
     for name, source in _sources(stage):
         try:
             text = source()
         except StagingError as error:
             text = f"Could not be collected: {error}\n"
-        for secret in secrets:
-            text = text.replace(secret, _HIDDEN)
+        text = hidden(text, stage.namespace.applied)
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
         allure.attach(text, name, allure.attachment_type.TEXT)

@@ -7,6 +7,7 @@ import allure
 
 from ..errors import StagingError
 from ..kube.namespace import Namespace
+from ..kube.secret_data import hidden
 from ..kube.waiting import poll, scaled
 from ..verdicts.judging import Check
 
@@ -28,7 +29,7 @@ class Expect:
         """Record the check `name`. `seen`, usually a pod, is described beside it."""
         if callable(passed):
             raise StagingError(f"The check {name} was given a function.", "Call it, or use expect.eventually.")
-        check = Check(name=name, passed=bool(passed), detail=str(seen))
+        check = Check(name=name, passed=bool(passed), detail=hidden(str(seen), self._namespace.applied))
         self.checks.append(check)
         text = f"{name}: {'holds' if check.passed else 'DOES NOT HOLD'}"
         self._namespace.timeline.note("check", f"{text}. {check.detail}")

@@ -10,6 +10,7 @@ import allure_commons
 import pytest
 
 from ..errors import InitlabError, StagingError, Unsupported, explain
+from ..kube.secret_data import hidden
 from ..kube.waiting import set_scale
 from ..reports.allure_entries import AllureEntries
 from ..verdicts.judging import Observation, is_unacceptable, judge
@@ -64,7 +65,7 @@ class Observer:
             if _is_case_assertion(error):
                 stage.expect("assert", False, _describe(error, item.path))
             else:
-                seen.error = _describe(error, item.path)
+                seen.error = hidden(_describe(error, item.path), stage.namespace.applied)
         self._conclude(stage, cell, seen)
         item.stash[_OBSERVATION] = seen
         return self._tell_pytest(cell, seen)

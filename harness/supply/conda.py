@@ -1,8 +1,10 @@
 """conda-forge's packages without conda: py-rattler reads the index and unpacks."""
 
-import asyncio
+import errno
 import json
+import shutil
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,10 +23,14 @@ class Package(NamedTuple):
     size: int
 
 
+def _rattler(*call: str) -> Any:
+    argv = [sys.executable, "-P", "-m", f"{__package__}.rattler_calls"]
+    return json.loads(run_here(argv, json.dumps(call).encode(), timeout=900))
+
+
 def index(names: Sequence[str], subdir: str) -> dict[str, dict[str, Package]]:
     """The newest build of each package, by version and then by name."""
-    argv = [sys.executable, "-P", "-m", f"{__package__}.conda_index", subdir, str(cache.folder("conda-index")), *names]
-    answer = json.loads(run_here(argv, f"{CONDA.url}\n".encode(), timeout=900))
+    answer = _rattler("index", CONDA.url, subdir, str(cache.folder("conda-index")), *names)
     if "error" in answer:
         raise CONDA.unreachable(f"{CONDA.url}/{subdir}/repodata.json", answer["error"])
     return from_json(answer["packages"])
@@ -39,17 +45,18 @@ def install(what: str, packages: Sequence[Package], programs: Sequence[str], int
     with fetching(what, sum(package.size for package in packages)) as advance:
         for package in packages:
             archive = download(CONDA, package.path, scratch / Path(package.path).name, package.sha256, advance)
-            asyncio.run(_unpack(archive, programs, into))
+            _unpack(archive, programs, into)
             archive.unlink()
     if missing := [name for name in programs if not (into / name).exists()]:
         raise StagingError(f"The packages of {what} hold no {', '.join(missing)}.", "Choose another version.")
 
 
-async def _unpack(archive: Path, programs: Sequence[str], into: Path) -> None:
-    from rattler.package_streaming import PackageArchive
-
-    wanted = {f"bin/{name}": into / name for name in programs}
-    async for member in (await PackageArchive.from_path(archive)).stream("pkg"):
-        if member.is_file and (path := wanted.get(member.name)):
-            path.write_bytes(await member.read())
-            path.chmod(0o755)
+def _unpack(archive: Path, programs: Sequence[str], into: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=archive.parent) as folder:
+        if error := _rattler("unpack", str(archive), folder).get("error"):
+            if shutil.disk_usage(folder).free < archive.stat().st_size:
+                raise OSError(errno.ENOSPC, error, folder)
+            raise StagingError(f"Cannot unpack {archive.name}: {error}")
+        for program in (Path(folder, "bin", name) for name in programs):
+            if program.is_file() and not program.is_symlink():
+                program.rename(into / program.name).chmod(0o755)

@@ -11,16 +11,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from packaging.version import Version
-from rattler.package_streaming import extract
 
 from initlab.clusters.kind.node_images import pinned
 from initlab.clusters.kubelet import too_old_for_cgroup_v2
 from initlab.clusters.providers import PROVIDERS
-from initlab.supply import cache, conda
-from initlab.supply.architecture import host_subdir
-from initlab.supply.download import download
-from initlab.supply.mirrors import CONDA
+from initlab.supply import binaries
 from initlab.target import Target
 from support.stored_results import RECORDED, run, saved
 
@@ -57,12 +52,7 @@ def step(tmp_path):
 
 
 def test_the_workflows_pass_actionlint():
-    def build(into, scratch):
-        found = conda.index(["actionlint"], host_subdir())
-        package = found[max(found, key=Version)]["actionlint"]
-        extract(download(CONDA, package.path, scratch / "actionlint.conda", package.sha256, lambda size: None), into)
-
-    program = shutil.which("actionlint") or cache.entry("actionlint", build) / "bin" / "actionlint"
+    program = binaries.tool("actionlint", "actionlint")
 
     done = subprocess.run([program, *WORKFLOWS.iterdir()], cwd=ROOT, capture_output=True, text=True)
 

@@ -1,7 +1,7 @@
-"""Query a conda channel's index, as `python -m ... SUBDIR CACHE NAME...`, and print JSON.
+"""Make one call to py-rattler. Run as `python -m ...`, with the call and the answer as JSON on the standard streams.
 
-The channel comes on standard input, as its address may hold a password.
-It is a process of its own because py-rattler's threads can crash an interpreter that exits soon after a query.
+It is a process of its own because py-rattler's threads can crash an interpreter that exits soon after a call,
+and because Ctrl-C cannot end a call.
 """
 
 import asyncio
@@ -12,9 +12,10 @@ from pathlib import Path
 
 import rattler
 from rattler.exceptions import GatewayError
+from rattler.package_streaming import extract
 
 
-def query(channel: str, subdir: str, cache: str, *names: str) -> dict[str, object]:
+def index(channel: str, subdir: str, cache: str, *names: str) -> dict[str, object]:
     gateway = rattler.Gateway(cache_dir=Path(cache))
     try:
         answer = asyncio.run(gateway.query([channel], [rattler.Subdir(subdir)], names, recursive=False))
@@ -28,6 +29,15 @@ def query(channel: str, subdir: str, cache: str, *names: str) -> dict[str, objec
     return {"packages": found}
 
 
+def unpack(archive: str, into: str) -> dict[str, object]:
+    try:
+        extract(Path(archive), Path(into))
+    except Exception as error:  # py-rattler's classes have no common base
+        return {"error": str(error)}
+    return {}
+
+
 if __name__ == "__main__":
-    print(json.dumps(query(input(), *sys.argv[1:])), flush=True)
+    name, *arguments = json.load(sys.stdin)
+    print(json.dumps((index if name == "index" else unpack)(*arguments)), flush=True)
     os._exit(0)

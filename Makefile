@@ -1,0 +1,52 @@
+# Every target does its own set-up, in .venv. Those that start clusters need Linux and root.
+PYTHON ?= python3
+BIN := .venv/bin
+ARGS ?=
+
+.PHONY: run test unit lint matrix test-long test-kind test-vm bench docs
+
+run: .venv/.run
+	$(BIN)/initlab run -m core $(ARGS)
+
+# Most of a test on a real cluster is waiting, so a few files run side by side.
+test: .venv/.dev
+	$(BIN)/pytest -m "not long" -n 3 --dist loadfile $(ARGS)
+
+unit: .venv/.dev
+	$(BIN)/pytest -m "not real" $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+matrix: .venv/.run
+	$(BIN)/initlab run --exact --kube $$($(BIN)/python ci/matrix.py versions) $(ARGS)
+
+test-long: .venv/.dev
+	$(BIN)/pytest -m long tests/real $(ARGS)
+
+test-kind: .venv/.dev
+	$(BIN)/pytest tests/kind $(ARGS)
+
+test-vm: .venv/.dev
+	$(BIN)/pytest tests/vm $(ARGS)
+
+bench: .venv/.dev
+	PYTHONPATH=tests $(BIN)/python bench/speed.py $(ARGS)
+	$(BIN)/python bench/diagnose.py
+
+docs: .venv/.run
+	$(BIN)/initlab bugs > docs/bugs.md
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.run
