@@ -30,7 +30,7 @@ class _Sandbox(NamedTuple):
 
 
 def _run(execution: Json) -> _Run:
-    missed = execution["finished"] is None and execution.get("removed", True)
+    missed = execution["finished"] is None and execution["removed"]
     end = execution["started"] if missed else execution["finished"] or math.inf
     succeeded = missed or execution["exit_code"] == 0
     return _Run(execution["container"], execution["position"], execution["started"], end, succeeded)
@@ -108,6 +108,9 @@ _WITHIN_A_SANDBOX: dict[str, Callable[[_Sandbox], Iterator[str]]] = {
     "no-init-beside-app": _inits_beside_apps,
     "no-app-before-init": _early_apps,
 }
+_OF_THE_PHASE = "terminal-phase-is-final"
+
+NAMES = (*_WITHIN_A_SANDBOX, _OF_THE_PHASE)
 
 
 def violations(timeline: Json) -> Sequence[Check]:
@@ -117,5 +120,5 @@ def violations(timeline: Json) -> Sequence[Check]:
         name: next((f"in pod {each.pod}, {text}" for each in sandboxes for text in find(each)), None)
         for name, find in _WITHIN_A_SANDBOX.items()
     }
-    found["terminal-phase-is-final"] = next(_revivals(timeline), None)
+    found[_OF_THE_PHASE] = next(_revivals(timeline), None)
     return [Check(name=name, passed=False, detail=text) for name, text in found.items() if text]

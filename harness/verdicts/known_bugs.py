@@ -38,7 +38,7 @@ class Scope(_Strict):
     """Targets that meet all of these conditions. One that is left out always holds."""
 
     versions: Annotated[str, AfterValidator(_version_range)] = ""
-    runtime: str | None = None
+    runtime: Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]*$")] | None = None  # as a node reports it
     cgroup: CgroupMode | None = None
     kubelet: dict[str, Any] = {}
 

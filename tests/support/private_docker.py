@@ -17,19 +17,6 @@ from initlab.node_ops.namespace_shell import NamespaceShell, process_birth
 from initlab.node_ops.services import Runit
 from initlab.target import Target
 
-# Docker asks for every capability for a privileged container, and runc fails if it lacks one itself.
-RUNC = """#!/bin/sh
-previous=
-for argument; do
-    case $previous in
-    --bundle) sed -i 's/"CAP_SYS_RESOURCE",//g' "$argument/config.json" ;;
-    --process) sed -i 's/"CAP_SYS_RESOURCE",//g' "$argument" ;;
-    esac
-    previous=$argument
-done
-exec /usr/sbin/runc "$@"
-"""
-
 
 @dataclass
 class Engine:
@@ -46,7 +33,7 @@ def private_docker(folder: Path):
     target = Target(version="1.23.6", runtime="docker")
     unwanted = ("--iptables", "--ip-forward", "--ip-masq", "--bridge", "--live-restore")
     dockerd = [each for each in components.commands(target)["docker"] if not each.startswith(unwanted)]
-    files = components.files(target, "0" * 32) | Runit.files("docker", dockerd) | {"/usr/local/bin/runc": RUNC}
+    files = components.files(target, "0" * 32) | Runit.files("docker", dockerd)
     with ExitStack() as undo:
         home = Home("local")
         undo.callback(home.remove)

@@ -33,8 +33,8 @@ def _own_oom_score() -> int:
 
 
 def _etcd() -> list[str]:
-    # A single member holds no elections, so short timers only make it start sooner.
-    timers = _flags(heartbeat_interval=20, election_timeout=100)
+    # A single member waits out one election before it serves. Shorter ticks would burn the processor all along.
+    timers = _flags(heartbeat_interval=100, election_timeout=500)
     places = _flags(data_dir="/var/lib/etcd", listen_client_urls=_ETCD, advertise_client_urls=_ETCD)
     return ["env", "ETCD_UNSUPPORTED_ARCH=arm64", "etcd", *places, *timers]
 

@@ -1,0 +1,130 @@
+"""The cache, downloads and unpacking."""
+
+import hashlib
+import io
+import os
+import subprocess
+import sys
+import tarfile
+
+import pytest
+
+from initlab.clusters.kubelet import kubelet_config
+from initlab.errors import StagingError, WrongCall
+from initlab.supply import architecture, cache, debian, releases, versions
+from initlab.supply.download import read
+from initlab.supply.mirrors import DEBIAN
+from initlab.target import Target
+from support.web import serving
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("INITLAB_CACHE", str(tmp_path / "cache"))
+
+
+def build(into, scratch):
+    (into / "program").write_text("sound")
+
+
+@pytest.mark.parametrize("damage", [lambda file: file.write_text("wrong"), lambda file: file.unlink()])
+def test_a_damaged_entry_is_built_again(damage):
+    file = cache.entry("thing", build) / "program"
+    damage(file)
+    if file.exists():
+        os.utime(file, (1, 1))  # the clock may not have ticked since it was built
+
+    assert (cache.entry("thing", build) / "program").read_text() == "sound"
+
+
+def test_a_failed_build_leaves_nothing():
+    def fail(into, scratch):
+        build(into, scratch)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cache.entry("thing", fail)
+
+    assert (cache.entries(), list(cache.folder("partial").iterdir())) == ([], [])
+
+
+def test_processes_that_share_a_cache_build_an_entry_once():
+    script = (
+        "import time; from initlab.supply import cache\n"
+        "def build(into, _): print('built'); time.sleep(1); (into / 'file').write_text('whole')\n"
+        "print((cache.entry('thing', build) / 'file').read_text())"
+    )
+    runs = [subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) for _ in range(3)]
+
+    assert sorted(each.communicate()[0] for each in runs) == ["built\nwhole\n", "whole\n", "whole\n"]
+
+
+@pytest.mark.parametrize("shared", ["cache", "."])
+def test_a_cache_that_others_can_write_to_is_refused(tmp_path, shared):
+    cache.root()
+    (tmp_path / shared).chmod(0o777)
+
+    with pytest.raises(StagingError, match="Another user can write"):
+        cache.root()
+
+
+def test_downloads_are_checked_and_errors_hide_the_password(tmp_path, monkeypatch):
+    (tmp_path / "file").write_bytes(b"content")
+    with serving(tmp_path) as url:
+        monkeypatch.setenv(DEBIAN.variable, url.replace("//", "//user:hunter2@") + "/")
+        assert read(DEBIAN, "file", hashlib.sha256(b"content").hexdigest()) == b"content"
+        with pytest.raises(StagingError, match="is corrupt") as caught:
+            read(DEBIAN, "file", "0" * 64)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_plain_http_mirror_is_refused_off_loopback(monkeypatch):
+    monkeypatch.setenv(DEBIAN.variable, "http://mirror.invalid")
+
+    with pytest.raises(WrongCall, match="run as root"):
+        _ = DEBIAN.url
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        [("../outside", tarfile.REGTYPE, "")],
+        [("door", tarfile.SYMTYPE, ".."), ("door/outside", tarfile.REGTYPE, "")],
+        [("door", tarfile.SYMTYPE, "../outside"), ("door", tarfile.REGTYPE, "")],
+        [("link", tarfile.LNKTYPE, "../package.deb")],
+    ],
+)
+def test_unpacking_never_writes_outside_its_folder(tmp_path, members):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as tar:
+        for name, kind, destination in members:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = kind, destination
+            tar.addfile(member)
+    (tmp_path / "package.deb").write_bytes(b"!<arch>\n" + b"data.tar".ljust(60) + data.getvalue())
+    (tmp_path / "into").mkdir()
+
+    with pytest.raises(StagingError, match="outside its folder"):
+        debian.unpack(tmp_path / "package.deb", tmp_path / "into")
+
+    assert not (tmp_path / "outside").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "version"),
+    [("v1.20.3", "1.20.3"), ("1.20", "1.20.10"), ("1.20.x", "1.20.10"), ("1.2", None), ("1.21", None)],
+)
+def test_a_minor_means_its_newest_stable_patch(typed, version):
+    assert versions.pick(versions.normalised(typed), ["1.20.3", "1.20.10", "1.21.0-rc.1"]) == version
+
+
+def test_downloads_follow_the_architecture(monkeypatch):
+    monkeypatch.setattr(architecture.platform, "machine", lambda: "aarch64")
+
+    assert releases._path("1.23.7", "kubelet") == "release/v1.23.7/bin/linux/arm64/kubelet"
+    assert architecture.architecture().conda == "linux-aarch64"
+
+
+def test_from_1_35_the_kubelet_is_told_to_accept_cgroup_v1():
+    assert kubelet_config(Target(version="1.35.0-rc.1"))["failCgroupV1"] is False
+    assert "failCgroupV1" not in kubelet_config(Target(version="1.34.3"))
