@@ -54,13 +54,15 @@ class Controller:
         return self._remarks
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, *, ending: bool = False) -> Iterator[None]:
         """End the run with a message and no traceback."""
         try:
             yield
         except (InitlabError, OSError) as error:
             if self._front:
                 self._front.failure = error if isinstance(error, InitlabError) else StagingError(explain(error))
+                if ending:
+                    return
             elif isinstance(error, WrongCall):
                 raise pytest.UsageError(str(error)) from error
             pytest.exit(explain(error), pytest.ExitCode.TESTS_FAILED)
@@ -161,7 +163,7 @@ class Controller:
     def pytest_sessionfinish(self) -> None:
         if self._front:
             self._front.directions = self._directions()
-        with self._explained():
+        with self._explained(ending=True):
             self._undo.close()
 
     def _directions(self) -> str:

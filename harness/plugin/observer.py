@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Generator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -132,9 +133,14 @@ def _write_allure_results(config: pytest.Config, folder: Path) -> None:
     from allure_commons.logger import AllureFileLogger
     from allure_pytest.listener import AllureListener
 
+    class Logger(AllureFileLogger):  # type: ignore[misc]
+        def _report_item(self, item: object) -> None:
+            with suppress(OSError):  # it would crash pytest. A full disk is reported when the results are written.
+                super()._report_item(item)
+
     listener = AllureListener(config)
     config.pluginmanager.register(listener, "allure_listener")
-    _plug_into_allure(config, listener, AllureFileLogger(str(folder)))
+    _plug_into_allure(config, listener, Logger(str(folder)))
 
 
 def _plug_into_allure(config: pytest.Config, *plugins: object) -> None:

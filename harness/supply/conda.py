@@ -2,7 +2,7 @@
 
 import errno
 import json
-import shutil
+import os
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ class Package(NamedTuple):
 
 def _rattler(*call: str) -> Any:
     argv = [sys.executable, "-P", "-m", f"{__package__}.rattler_calls"]
-    return json.loads(run_here(argv, json.dumps(call).encode(), timeout=900))
+    answer = json.loads(run_here(argv, json.dumps(call).encode(), timeout=900))
+    if os.strerror(errno.ENOSPC) in answer.get("error", ""):
+        raise OSError(errno.ENOSPC, answer["error"], str(cache.location()))
+    return answer
 
 
 def index(names: Sequence[str], subdir: str) -> dict[str, dict[str, Package]]:
@@ -54,9 +57,7 @@ def install(what: str, packages: Sequence[Package], programs: Sequence[str], int
 def _unpack(archive: Path, programs: Sequence[str], into: Path) -> None:
     with tempfile.TemporaryDirectory(dir=archive.parent) as folder:
         if error := _rattler("unpack", str(archive), folder).get("error"):
-            if shutil.disk_usage(folder).free < archive.stat().st_size:
-                raise OSError(errno.ENOSPC, error, folder)
-            raise StagingError(f"Cannot unpack {archive.name}: {error}")
+            raise StagingError(f"Cannot unpack {archive.name}: {error}", "Check that the cache's disk has room.")
         for program in (Path(folder, "bin", name) for name in programs):
             if program.is_file() and not program.is_symlink():
                 program.rename(into / program.name).chmod(0o755)

@@ -11,7 +11,8 @@ from initlab.supply import cache, debian, node_files
 SYSTEMD = Path("/lib/systemd/systemd")
 
 _SUITE = "trixie"
-_MODULES = "virtio_pci 9pnet_virtio 9p overlay bridge veth nf_tables nft_compat"
+_MODULES = ("9pnet_virtio", "9p", "overlay", "bridge", "veth")
+_THEIR_DEPENDENCIES = ("9pnet", "netfs", "stp", "llc")
 _INIT = """#!/bin/busybox sh
 set -e
 /bin/busybox --install -s /bin
@@ -49,12 +50,9 @@ def _build_kernel(into, scratch):
     debian.unpack(debian.download(debian.DEBIAN, package["Filename"], scratch / "deb", package["SHA256"], int), scratch)
     shutil.move(next(scratch.glob("boot/vmlinuz-*")), into / "vmlinuz")
     modules = next(scratch.glob("usr/lib/modules/*"))
-    for path in modules.rglob("*.ko.xz"):
-        if any(
-            each in str(path) for each in ("/net/9p", "/net/bridge", "/net/802", "/net/llc", "netfilter", "/virtio/")
-        ) or (path.name.partition(".")[0] in ("9p", "netfs", "overlay", "veth", "libcrc32c", "crc32c_generic")):
-            (into / "lib/modules" / modules.name).mkdir(parents=True, exist_ok=True)
-            shutil.move(path, into / "lib/modules" / modules.name)
+    (kept := into / "lib/modules" / modules.name).mkdir(parents=True)
+    for name in (*_MODULES, *_THEIR_DEPENDENCIES):
+        shutil.move(next(modules.rglob(f"{name}.ko.xz")), kept)
 
 
 def _initramfs(kernel, folder):
@@ -62,7 +60,7 @@ def _initramfs(kernel, folder):
     shutil.copytree(kernel / "lib", tree / "lib")
     (tree / "bin").mkdir()
     busybox = shutil.copy(node_files.node_files() / "bin/busybox", tree / "bin")
-    (tree / "init").write_text(_INIT.format(modules=_MODULES, systemd=SYSTEMD))
+    (tree / "init").write_text(_INIT.format(modules=" ".join(_MODULES), systemd=SYSTEMD))
     (tree / "init").chmod(0o755)
     (tree / "job.service").write_text(_JOB)
     names = "\n".join(str(path.relative_to(tree)) for path in sorted(tree.rglob("*")))
