@@ -31,9 +31,7 @@ class Engine:
 @contextmanager
 def private_docker(folder: Path):
     target = Target(version="1.23.6", runtime="docker")
-    unwanted = ("--iptables", "--ip-forward", "--ip-masq", "--bridge", "--live-restore")
-    dockerd = [each for each in components.commands(target)["docker"] if not each.startswith(unwanted)]
-    files = components.files(target, "0" * 32) | Runit.files("docker", dockerd)
+    files = components.files(target, "0" * 32)  # with no firewall rules: Docker's own proxy publishes the API
     with ExitStack() as undo:
         home = Home("local")
         undo.callback(home.remove)

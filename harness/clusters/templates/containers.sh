@@ -3,10 +3,15 @@
 # With containerd this goes through CRI, because the kubelet never notices `ctr containers rm`.
 set -eu
 
+row() { printf '%-13s %-8s %-24s %-28s %s\n' "$@"; }
+
 if [ -S /run/docker.sock ]; then
     if [ "${1:-}" = rm ]; then exec docker "$@"; fi
-    exec docker ps --all --filter label=io.kubernetes.docker.type=container --format \
-        'table {{.ID}}\t{{.State}}\t{{.Label "io.kubernetes.pod.namespace"}}\t{{.Label "io.kubernetes.pod.name"}}\t{{.Label "io.kubernetes.container.name"}}'
+    row ID STATE NAMESPACE POD CONTAINER
+    labels=$(printf ' {{.Label "io.kubernetes.%s"}}' pod.namespace pod.name container.name)
+    docker ps --all --filter label=io.kubernetes.docker.type=container --format "{{.ID}} {{.State}}$labels" |
+        while read -r fields; do row $fields; done
+    exit
 fi
 
 export CONTAINERD_NAMESPACE=k8s.io
@@ -28,11 +33,10 @@ if [ "${1:-}" = rm ]; then
 fi
 
 running=$(ctr tasks list --quiet)
-row='%-13s %-8s %-24s %-28s %s\n'
-printf "$row" ID STATE NAMESPACE POD CONTAINER
+row ID STATE NAMESPACE POD CONTAINER
 for id in $ids; do
     info=$(ctr containers info "$id") || continue
     label() { echo "$info" | sed -n "s/.*\"io.kubernetes.$1\": \"\(.*\)\".*/\1/p"; }
     case $running in *$id*) state=running ;; *) state=exited ;; esac
-    printf "$row" "$(echo "$id" | cut -c 1-12)" $state "$(label pod.namespace)" "$(label pod.name)" "$(label container.name)"
+    row "$(echo "$id" | cut -c 1-12)" $state "$(label pod.namespace)" "$(label pod.name)" "$(label container.name)"
 done
