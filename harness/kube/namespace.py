@@ -4,7 +4,7 @@ import contextlib
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from ..errors import StagingError
 from ..files import bundled
@@ -39,6 +39,7 @@ class Placement:
     pinned: bool = False
     image: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    disposable: bool = False  # the cluster goes when the run ends
 
 
 def _canary() -> Json:
@@ -52,6 +53,7 @@ class Namespace:
         self.path = f"/api/v1/namespaces/{self.name}"
         self.timeline = Timeline()
         self.applied: list[Json] = []
+        self._created: list[str] = []
         self.files: PodFiles | None = None
         self.broken: str | None = None
         metadata = {"name": self.name, "labels": {OWNED_LABEL: "initlab", **placement.labels}}
@@ -59,7 +61,7 @@ class Namespace:
         try:
             self._watch = PodWatch(api, self.name, self.timeline)
         except StagingError:
-            self._delete()
+            self._delete(self.path)
             raise
 
     def require_sound(self) -> None:
@@ -98,6 +100,7 @@ class Namespace:
         created = self.api.request("POST", self.collection(manifest), manifest, "application/json", **query)
         if not dry_run:
             self.applied.append(manifest)
+            self._created.append(f"{self.collection(manifest)}/{created['metadata']['name']}")
         return created
 
     def _takes_pods(self) -> bool:
@@ -123,9 +126,9 @@ class Namespace:
         period = self.api.kubelet_config(self.placement.node_name).get("syncFrequency", _STOCK_SYNC_PERIOD)
         return float(parse_duration(period).total_seconds()) * _SYNC_JITTER
 
-    def _delete(self) -> None:
+    def _delete(self, path: str, **query: Any) -> None:
         with contextlib.suppress(StagingError):  # a dead cluster has been reported by now
-            self.api.request("DELETE", self.path)
+            self.api.request("DELETE", path, **query)
 
     def close(self, *, keep: bool = False) -> None:
         self._watch.stop()
@@ -133,6 +136,7 @@ class Namespace:
             return
         for pod in self.timeline.latest.values():
             if not pod.deleted and pod.object["spec"].get("terminationGracePeriodSeconds", 0) > _STOCK_GRACE_SECONDS:
-                with contextlib.suppress(StagingError):  # or the namespace would outlive the run
-                    self.api.request("DELETE", f"{self.path}/pods/{pod.name}", gracePeriodSeconds=1)
-        self._delete()
+                self._delete(f"{self.path}/pods/{pod.name}", gracePeriodSeconds=1)  # or it would outlive the run
+        # To delete a namespace, its controller searches every kind of object, which costs more than most cases.
+        for path in reversed(self._created) if self.placement.disposable else [self.path]:
+            self._delete(path, propagationPolicy="Background")

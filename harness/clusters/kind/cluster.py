@@ -61,7 +61,7 @@ class KindCluster:
         api = Api(str(driver.kubeconfig))
         return Access(
             kubeconfig=str(driver.kubeconfig),
-            placement=Placement(name, image=self._target.image),
+            placement=Placement(name, image=self._target.image, disposable=True),
             node=ByContainer(engine=socket, container=name),
             runtime_socket="/run/containerd/containerd.sock",
             facts=read_facts(self._wait_ready(api, name), self._shell, self._services.pid("kubelet")),

@@ -47,7 +47,7 @@ class LocalCluster:
         node = self._start_daemons(Api(kubeconfig))
         return Access(
             kubeconfig=kubeconfig,
-            placement=Placement(NODE_NAME),
+            placement=Placement(NODE_NAME, disposable=True),
             node=ByNamespace(pid=pid, birth=birth, daemons=self._started),
             runtime_socket=components.SOCKETS[self._target.runtime],
             facts=read_facts(node, self._shell, self._services.pid("kubelet")),
