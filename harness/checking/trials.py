@@ -163,7 +163,8 @@ class _Bench:
         FAULTS[fault](self._node, pod)
         pod.settle()
         trial = Trial(fault, poll(lambda: self._stays(recovered), deadline, 0.5) or bool(pod.settle() and recovered()))
-        trial.state = f"STATUS {pod.status}, {'Ready' if pod.ready else 'not Ready'}"
+        if not (self._finite and trial.recovered):  # the holder would make that state a riddle
+            trial.state = f"STATUS {pod.status}, {'Ready' if pod.ready else 'not Ready'}"
         for each in _of_role(pod, "init"):
             again = [run for run in self._executions(each.name) if run.id not in before]
             codes = [run.exit_code for run in again if run.exit_code is not None]

@@ -34,6 +34,8 @@ def text(subject: Subject, target: str, trials: Sequence[Trial]) -> str:
     lines += [f"  note: {note}" for note in subject.notes]
     if runs_to_completion(subject.pod):
         lines.append(f"  note: it runs to completion, so it was run with OnFailure and kept open by {HOLDER}.")
+    if len(errors := {each.error for each in trials}) == 1 and errors != {""}:
+        return printable("\n  ".join(["\n".join(lines), *errors.pop().splitlines()]))
     for each in trials:
         outcome = "not staged" if each.error else "the pod recovered" if each.recovered else "the pod DID NOT RECOVER"
         lines.append(f"  {each.fault}: {outcome}" + (f" ({each.state})" if each.state else ""))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InitlabError, StagingError
+from ..errors import InitlabError, StagingError, WrongCall
 from .flags import say
 
 if TYPE_CHECKING:
@@ -62,18 +62,26 @@ def prune(
     context: Annotated[str | None, _text("--context", "NAME", "By default, the current context.")] = None,
     node: Annotated[str | None, _text("--node", "NAME", "Its name, if you may not list nodes.")] = None,
     socket: Annotated[str | None, _text("--runtime-socket", "PATH", "The runtime's socket on the node.")] = None,
+    cluster: Annotated[str | None, _text("--cluster", "NAME", "Try it on a cluster from `initlab up`.")] = None,
 ) -> None:
     """Remove a node's exited containers, but spare those that the kubelet would run again."""
+    from ..clusters import kept
     from ..clusters.connect import shell_of
     from ..clusters.existing import node_access, prune_plan
     from ..kube.api import Api
     from ..node_ops.shell import OwnShell
 
-    if not node_ssh and os.geteuid():
+    if cluster and (node_ssh or kubeconfig or context):
+        raise WrongCall(
+            "--cluster brings its own way to the node.", "Leave out --node-ssh, --kubeconfig and --context."
+        )
+    if not (node_ssh or cluster) and os.geteuid():
         raise StagingError("Only root can reach this machine's runtime.", "Use sudo, or --node-ssh for another node.")
-    api = Api(kubeconfig, context)
+    own = kept.find(cluster).access if cluster else None
+    api = Api(own.kubeconfig, own.context) if own else Api(kubeconfig, context)
     with ExitStack() as undo:
-        shell = shell_of(node_access.by_ssh(node_ssh, undo), api) if node_ssh else OwnShell()
+        way = own.node if own else node_access.by_ssh(node_ssh, undo) if node_ssh else None
+        shell = shell_of(way, api) if way else OwnShell()
         try:
             plan = prune_plan.plan(api, shell, node, socket, images=images)
         except InitlabError as error:

@@ -39,6 +39,7 @@ def test_two_clusters_from_up_to_down(enclosure, here, tmp_path):
     here("shell").expect(2, "Several clusters are up")
     here("shell", "1.20", "-c", f"kubectl -n {namespace} get pods; exit 5").expect(5, "count-file-init", "Init:")
     here("shell", "1.20", stdin="kubectl version --client --short\n").expect(0, f"v{OLD}")
+    here("prune", "--cluster", OLD, "--yes").expect(0, "spare", "count-file-init/init", "0 removed")
     listed = here("shell", OLD, "-c", "containers").expect(0).out
     exited = re.search(r"^(\w+) +exited .* init$", listed, re.MULTILINE)[1]
     assert exited not in here("shell", OLD, "-c", f"containers rm {exited} >&2 && containers").expect(0).out
