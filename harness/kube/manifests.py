@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import StagingError
+from . import documents
 
 Json = dict[str, Any]
 
@@ -19,18 +20,12 @@ _SYNC_VOLUME = "initlab-sync"
 
 def load(name: str | Path, folders: Sequence[Path]) -> list[Json]:
     """The objects in the first file of that name in `folders`."""
-    import yaml
-
     path = next((folder / name for folder in folders if (folder / name).is_file()), None)
     if path is None:
         raise StagingError(f"There is no manifest {name}.", f"Looked in {', '.join(map(str, folders))}.")
-    try:
-        with path.open("rb") as file:
-            objects = [each for each in yaml.safe_load_all(file) if each is not None]
-    except yaml.YAMLError as error:
-        raise StagingError(f"{path} is not valid YAML: {error}") from error
-    if not objects or not all(isinstance(each, dict) and {"apiVersion", "kind"} <= set(each) for each in objects):
-        raise StagingError(f"{path} is no manifest.", "Each document in it needs an apiVersion and a kind.")
+    objects = [each.object for each in documents.read(str(path))]
+    if not objects or not all(each.get("apiVersion") and isinstance(each.get("metadata"), dict) for each in objects):
+        raise StagingError(f"{path} is no manifest.", "Each document in it needs an apiVersion, a kind and metadata.")
     return objects
 
 
@@ -77,7 +72,7 @@ def fitted(manifest: Json, namespace: str, *, image: str | None = None, node: st
     annotations = {"items": [{"path": "annotations", "fieldRef": {"fieldPath": "metadata.annotations"}}]}
     spec["volumes"] = [*(spec.get("volumes") or []), {"name": _SYNC_VOLUME, "downwardAPI": annotations}]
     for container in containers_of(spec):
-        # A new list, because containers may share theirs through a YAML anchor.
+        # A new list, because containers may share theirs.
         mounts = [each for each in container.get("volumeMounts") or [] if each["name"] != _SYNC_VOLUME]
         container["volumeMounts"] = [*mounts, {"name": _SYNC_VOLUME, "mountPath": SYNC_FOLDER}]
         if image and container.get("image") == BUSYBOX:

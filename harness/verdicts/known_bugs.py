@@ -109,7 +109,8 @@ def _parse(path: Path) -> dict[str, Any]:
 def _read(path: Path) -> list[Bug]:
     document = _parse(path)
     if (found := document.pop("format", FORMAT)) != FORMAT:
-        raise WrongCall(f"{path} has format {found!r}; this initlab reads format {FORMAT}.", "Upgrade initlab.")
+        cure = "Upgrade initlab." if isinstance(found, int) else "Write the number without quotes."
+        raise WrongCall(f"{path} has format {found!r}; this initlab reads format {FORMAT}.", cure)
     entries = document.pop("bug", [])
     if document or not isinstance(entries, list):
         raise WrongCall(f"{path}: unexpected {next(iter(document), '[bug]')}.", "Begin each entry with [[bug]].")
