@@ -83,7 +83,7 @@ def prune(
         way = own.node if own else node_access.by_ssh(node_ssh, undo) if node_ssh else None
         shell = shell_of(way, api) if way else OwnShell()
         try:
-            plan = prune_plan.plan(api, shell, node, socket, images=images)
+            plan = prune_plan.plan(api, shell, node, own.runtime_socket if own else socket, images=images)
         except InitlabError as error:
             error.args = (f"{error}\nNothing was removed.",)
             raise
