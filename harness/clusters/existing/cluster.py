@@ -20,7 +20,7 @@ _RUN_LABEL = "initlab/run"
 _RBAC = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 _NEEDED = {
     "namespaces": ("create", "get", "list", "delete"),
-    "pods": ("create", "get", "list", "watch", "patch"),
+    "pods": ("create", "get", "list", "watch", "patch", "delete"),
     "pods/exec": ("get",),
     "pods/log": ("get",),
 }
