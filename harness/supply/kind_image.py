@@ -8,7 +8,8 @@ import io
 import json
 import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -68,18 +69,19 @@ def _own_files(version: str) -> Iterator[tuple[str, bytes]]:
         yield f"usr/bin/{program.name}", program.read_bytes()
 
 
-def _as_root(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+def _as_root(replaced: Container[str], member: tarfile.TarInfo) -> tarfile.TarInfo | None:
     member.uid = member.gid = 0
     member.uname = member.gname = "root"
-    return None if _STOCK_UNITS.match(member.name) else member
+    return None if _STOCK_UNITS.match(member.name) or member.name in replaced else member
 
 
 def write_root(version: str, to: IO[bytes]) -> None:
     """The image's file system, as a tar file for `docker import`."""
+    own = dict(_own_files(version))
     with tarfile.open(fileobj=to, mode="w") as tar:
         for path in node_files.kind_node_files().iterdir():
-            tar.add(path, path.name, filter=_as_root)
-        for name, content in _own_files(version):
+            tar.add(path, path.name, filter=partial(_as_root, own))
+        for name, content in own.items():
             member = tarfile.TarInfo(name)
             member.size, member.mode = len(content), 0o755 if "bin/" in name else 0o644
             tar.addfile(member, io.BytesIO(content))
