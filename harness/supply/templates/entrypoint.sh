@@ -27,7 +27,6 @@ if [ ! -e /sys/fs/cgroup/cgroup.controllers ]; then
     mount --bind /kind/shadows/cgroups /proc/cgroups
 fi
 
-echo 1 > /proc/sys/net/ipv4/ip_forward  # of this container's own network; kubeadm insists
 mount --make-rshared /
 mkdir -p /etc/kubernetes/manifests /var/log
 ln -sfn ../run /var/run

@@ -10,6 +10,6 @@ if [ "${1:-}" = init ]; then
             ctr --namespace=k8s.io images tag initlab.invalid/control-plane:1 "$name" ;;
         esac
     done
-    set -- "$@" --skip-phases=addon
+    set -- "$@" --skip-phases=preflight,addon  # this flag replaces what kind has configured
 fi
 exec /usr/bin/kubeadm "$@"
