@@ -139,6 +139,7 @@ class Output:
 
     def close(self) -> None:
         try:
+            self._write()
             write_run_reports(self.results, self.folder)
         finally:
             (self.folder / _LOCK).unlink(missing_ok=True)
