@@ -24,7 +24,7 @@ def verify(
     """Prove that the kubelet given by --kubelet fixes a bug that the stock kubelet of --kube has.
 
     Exits with 0 if the bug showed on stock, is gone with the candidate, and no case got worse.
-    Otherwise with 1, or with 3 if a case could not be compared. -m and -k never leave out the cases of --bug.
+    Otherwise with 1, or with 3 if a case could not be compared. If -m and -k leave no case of --bug, all are added.
     """
     from rich.console import Console
 

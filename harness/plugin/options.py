@@ -32,7 +32,7 @@ class Front:
     say: Callable[[str], None]
     names: list[str] = dataclasses.field(default_factory=list)  # of cases; none means all
     files: list[Path] = dataclasses.field(default_factory=list)  # all of whose cases run, whatever `names` says
-    required: list[str] = dataclasses.field(default_factory=list)  # cases that no selection leaves out
+    required: list[str] = dataclasses.field(default_factory=list)  # cases to add if the selection has none of them
     targets: "list[Target] | None" = None  # in place of the request's
     one_case: bool = False
     failure: InitlabError | None = None

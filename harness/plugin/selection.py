@@ -42,9 +42,10 @@ def named(front: Front, items: Sequence[pytest.Item], cells: Mapping[str, Cell])
 def completed(
     front: Front, chosen: Sequence[pytest.Item], everything: Sequence[pytest.Item], cells: Mapping[str, Cell]
 ) -> list[pytest.Item]:
-    """What is left after `-m` and `-k`, and what the command needs whatever they say."""
+    """What is left after `-m` and `-k`, and the required cases if none of them is."""
     kept = set(chosen)
-    items = [item for item in everything if item in kept or cells[item.nodeid].case in front.required]
+    missing = [] if any(cells[item.nodeid].case in front.required for item in kept) else front.required
+    items = [item for item in everything if item in kept or cells[item.nodeid].case in missing]
     names = sorted({cells[item.nodeid].case for item in items})
     if front.one_case and len(names) > 1:
         raise WrongCall(f"That is {len(names)} cases: {', '.join(names)}.", "Name one, as FILE::test_name.")

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from initlab.supply import binaries, cache
-from support.clusters import OLD
+from support.clusters import NEW, OLD
 from support.command import initlab
 
 pytestmark = pytest.mark.real
@@ -34,6 +34,17 @@ def test_a_copy_of_the_stock_kubelet_is_none(tmp_path):
     copy = shutil.copy(kubelet(OLD), tmp_path)
 
     verify(copy, tmp_path / "out", "removed_init_not_rerun").expect(1, f"{BUG} remains", "NOT verified")
+
+
+def test_the_cases_of_the_bug_run_whatever_is_selected(tmp_path):
+    (tmp_path / "bugs.toml").write_text(
+        '[[bug]]\nid = "absent"\ntitle = ""\nstatus = "open"\ncases.init_runs_once.symptoms = ["init-ran-once"]\n'
+    )
+    narrowed = ["-k", "share_app_name", "--bug=absent", f"--known-bugs={tmp_path}/bugs.toml"]
+
+    ran = initlab("verify", "--kube", NEW, "--kubelet", kubelet(NEW), "--out", tmp_path / "out", *narrowed)
+
+    ran.expect(1, "Did the bug show on stock? no", "2 cases compared")
 
 
 def test_what_is_no_kubelet_is_refused_before_any_cluster_starts(tmp_path):
