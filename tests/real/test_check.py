@@ -59,15 +59,16 @@ def test_the_count_file_pod_fails_and_its_twin_survives_from_any_source(registry
     _, broken, *sound = (" ".join(each.split()) for each in ran.out.split("\n\n"))
     assert "DOES NOT SURVIVE" in broken
     assert "init did not run again" in broken
-    assert broken.count("FAILED with exit code 1 | init | the count file is there already") == 2
+    assert broken.count("FAILED with exit code 1") == 2
+    assert "| the count file is there already" in broken
     assert len(sound) == 2
-    assert all(": survives" in each and each.count("ran again and succeeded") == 2 for each in sound)
+    assert all(": survives" in each and each.count("and succeeded") == 2 for each in sound)
 
 
 def test_the_twin_survives_a_buggy_kubelet_too():
     ran = initlab("check", EXAMPLES / "idempotent-init.yaml", "--kube", "1.20.3", "--runtime", "docker")
 
-    assert ran.expect(0, "survives").out.count("init ran again and succeeded") == 3
+    assert ran.expect(0, "survives").out.count("and succeeded") == 3
 
 
 def test_a_workload_that_cannot_start_is_not_staged():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from initlab.files import bundled
 from initlab.kube.api import Api
 from initlab.supply import binaries
 from support.clusters import NEW, OLD
@@ -40,8 +41,16 @@ def test_two_clusters_from_up_to_down(enclosure, here, tmp_path):
     here("shell", "1.20", "-c", f"kubectl -n {namespace} get pods; exit 5").expect(5, "count-file-init", "Init:")
     here("shell", "1.20", stdin="kubectl version --client --short\n").expect(0, f"v{OLD}")
     here("prune", "--cluster", OLD, "--yes").expect(0, "spare", "count-file-init/init", "0 removed")
+    steady = (bundled("manifests") / "appending-init.yaml").read_text()  # the kubelet keeps replacing a failing init
+    here(
+        "shell",
+        OLD,
+        "-c",
+        "kubectl create -f - && kubectl wait --for=condition=Ready --timeout=3m pod --all",
+        stdin=steady,
+    ).expect(0)
     listed = here("shell", OLD, "-c", "containers").expect(0).out
-    exited = re.search(r"^(\w+) +exited .* init$", listed, re.MULTILINE)[1]
+    exited = re.search(r"^(\w+) +exited .* appending-init +init$", listed, re.MULTILINE)[1]
     assert exited not in here("shell", OLD, "-c", f"containers rm {exited} >&2 && containers").expect(0).out
     kubectl = [binaries.kubectl(NEW), f"--kubeconfig={kubeconfig}", f"--cache-dir={tmp_path}/kubectl"]
     run([*kubectl, "get", "nodes"]).expect(0, f"v{NEW}")

@@ -83,6 +83,7 @@ def test_diagnose_names_what_the_cases_staged(core):
     def diagnosis(version, case):
         return initlab("diagnose", core[1] / f"evidence/{version}-containerd-local/{case}/pods.json")
 
-    diagnosis(OLD, "removed_init_not_rerun").expect(1, "init-rerun-after-removal")
+    # The other removal cases end within seconds of the second run, when the status may not tell of it yet.
+    diagnosis(OLD, "app_restarts_after_removal").expect(1, "init-rerun-after-removal")
     diagnosis(NEW, "oom_child_does_not_hang_pod").expect(1, "oom-exit-zero-hangs-pod")
     diagnosis(NEW, "removed_init_not_rerun").expect(0)
