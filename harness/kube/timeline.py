@@ -8,8 +8,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import allure
+import allure_commons
 
 from .snapshots import Role, Snapshot
+
+# Allure builds this at its first use, with no lock, and a second thread would find it half built.
+allure_commons.plugin_manager.get_plugin_manager()
 
 
 @dataclass(frozen=True)
