@@ -124,10 +124,9 @@ def test_safe_prune_spares_init(apply, node, expect):
     The workaround from the vendor's knowledge base, which must hold even on kubelets that have the bug.
     """
     pod = apply("count-file-init.yaml").wait_running()
-    node.kill_container(pod, "app")
-    pod.wait_for(lambda: pod.container("app").restarts == 1 and pod.ready, "the app to be restarted")
+    apply("canary.yaml").wait_finished()  # something to free. A restarted app's old container may be collected first.
 
-    expect.staged(node.prune(safe=True) == ["app"], "the prune to remove the dead app and nothing else")
+    expect.staged(node.prune(safe=True) == ["canary"], "the prune to remove the finished pod's container, and no other")
     pod.settle()
 
     expect("init-container-kept", len(node.containers(pod, "init")) == 1, pod)

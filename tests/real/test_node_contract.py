@@ -7,6 +7,8 @@ import pytest
 from initlab.clusters.connect import machine_of
 from initlab.clusters.existing import node_access
 from initlab.errors import CommandError, StagingError
+from initlab.files import bundled
+from initlab.kube.applying import Apply
 from initlab.kube.manifests import BUSYBOX, long_name
 from initlab.node_ops.node import Node
 from initlab.node_ops.recorder import Recorder
@@ -67,11 +69,13 @@ def test_prunes_keep_to_the_case_and_the_safe_one_spares_inits(live, staged):
     node, pod = staged
     with live.namespace("bystander") as (_, apply, bystander):
         apply("appending-init.yaml").wait_running()
-        node.kill_container(pod, "app")
-        pod.wait_for(lambda: pod.container("app").restarts == 1 and pod.ready, "the restart")
+        Apply(pod._namespace, [bundled("manifests")])("canary.yaml").wait_finished()
 
-        assert node.prune(safe=True) == ["app"]
+        assert node.prune(safe=True) == ["canary"]
         assert node.prune() == ["first", "second"]
+        (app,) = node.containers(pod)
+        node.kill_container(pod, "app")
+        assert app not in node.containers(pod)
         assert [(each.name, each.state) for each in bystander.look()] == [("init", "exited"), ("app", "running")]
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from initlab.kube.manifests import BUSYBOX, long_name
-from initlab.node_ops.node import Node
 from initlab.node_ops.whole_node import WholeNode
 from initlab.supply import images
 from support.clusters import OLD, cluster
@@ -36,11 +35,6 @@ def image_names(live):
     return {long_name(name) for image in live.machine.runtime.images() for name in image.names}
 
 
-def with_a_dead_app(node, pod):
-    node.kill_container(pod, "app")
-    return pod.wait_for(lambda: pod.container("app").restarts == 1 and pod.ready, "the restart")
-
-
 def test_a_plain_prune_causes_the_rerun_and_this_one_does_not(live, prune):
     docker = live.access.facts.runtime == "docker"
     load = ["docker", "load"] if docker else ["ctr", "-n", "k8s.io", "images", "import", "-"]
@@ -50,10 +44,11 @@ def test_a_plain_prune_causes_the_rerun_and_this_one_does_not(live, prune):
     with live.namespace() as (namespace, apply, recorder):
         node = WholeNode(live.machine, namespace, recorder, apply.load, exclusive=True)
         static = node.add_static_pod("appending-init.yaml").wait_running()
-        pod = with_a_dead_app(node, apply("count-file-init.yaml").wait_running())
+        pod = apply("count-file-init.yaml").wait_running()
+        apply("canary.yaml").wait_finished()
         before = recorder.look()
 
-        prune("--images").expect(0, "would remove", "count-file-init/app", UNUSED, "Add --yes")
+        prune("--images").expect(0, "would remove", "/canary", UNUSED, "Add --yes")
         assert recorder.look() == before
 
         prune("--yes", "--images").expect(0, "2 exited containers spared", *(["stray"] if docker else []))
@@ -76,14 +71,14 @@ def test_on_the_node_itself_and_never_without_the_pod_list(live, tmp_path):
     config = json.loads(Path(live.access.kubeconfig).read_text())
     config["clusters"][0]["cluster"]["server"] = CLOSED_PORT
     (tmp_path / "dead").write_text(json.dumps(config))
-    with live.namespace() as (namespace, apply, recorder):
-        node = Node(live.machine, namespace, recorder)
-        pod = with_a_dead_app(node, apply("count-file-init.yaml").wait_running())
+    with live.namespace() as (_, apply, recorder):
+        apply("count-file-init.yaml").wait_running()
+        apply("canary.yaml").wait_finished()
         command = ["prune", "--yes", socket, "--kubeconfig"]
 
         initlab(*command, live.access.kubeconfig).expect(2, "not a node of the cluster", "Nothing was removed")
         initlab(*command, tmp_path / "dead", prefix=disguise).expect(3, "does not answer", "Nothing was removed")
-        assert [each.name for each in node.containers(pod, state="exited")] == ["init", "app"]
+        assert [each.name for each in recorder.look() if each.state == "exited"] == ["init", "canary"]
 
         initlab(*command, live.access.kubeconfig, prefix=disguise).expect(0)
-        assert [each.name for each in node.containers(pod, state="exited")] == ["init"]
+        assert [each.name for each in recorder.look() if each.state == "exited"] == ["init"]
