@@ -1,9 +1,10 @@
 """A node is something that runs commands. Every transport offers this one method."""
 
 import subprocess
+import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
-from subprocess import PIPE
+from contextlib import nullcontext, suppress
+from subprocess import DEVNULL, PIPE
 from typing import Protocol
 
 from ..errors import CommandError, StagingError
@@ -22,15 +23,19 @@ def run_here(
     argv: Sequence[str], stdin: bytes = b"", env: dict[str, str] | None = None, timeout: float = COMMAND_SECONDS
 ) -> bytes:
     """Run a program of this machine, and end it if the run is interrupted."""
-    try:
-        process = subprocess.Popen(argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=env)
-    except FileNotFoundError as error:
-        raise StagingError(f"`{argv[0]}` is not installed.", "Install it, or add it to PATH.") from error
-    unsent = [stdin]
+    # The input is a file, because `communicate` stops feeding a pipe once it has timed out.
+    with tempfile.TemporaryFile() if stdin else nullcontext() as source:
+        if source:
+            source.write(stdin)
+            source.seek(0)
+        try:
+            process = subprocess.Popen(argv, stdin=source or DEVNULL, stdout=PIPE, stderr=PIPE, env=env)
+        except FileNotFoundError as error:
+            raise StagingError(f"`{argv[0]}` is not installed.", "Install it, or add it to PATH.") from error
 
     def ended() -> tuple[bytes, bytes] | None:
         with suppress(subprocess.TimeoutExpired):
-            return process.communicate(unsent.pop() if unsent else None, timeout=0.5)
+            return process.communicate(timeout=0.5)
         return None
 
     with process:
