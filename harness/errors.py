@@ -1,8 +1,9 @@
 """The errors that reach users. Each names a cause and, where there is one, the cure."""
 
+import difflib
 import errno
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 class InitlabError(Exception):
@@ -49,3 +50,9 @@ def explain(error: BaseException) -> str:
             "or point INITLAB_CACHE and --out at a larger disk."
         )
     return f"{type(error).__name__}: {error}"
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to go before the cure, or nothing if no known name is close."""
+    close = difflib.get_close_matches(name, known)
+    return f"Did you mean {' or '.join(close)}? " if close else ""

@@ -11,7 +11,7 @@ from ..clusters.connect import shell_of
 from ..clusters.providers import PROVIDERS
 from ..kube.api import Api
 from ..kube.manifests import containers_of, long_name
-from ..kube.waiting import cancelled
+from ..kube.waiting import cancelling
 from ..target import Target
 from .inputs import Subject
 from .trials import FAULTS, Trial, trial
@@ -51,7 +51,6 @@ def checkup(
         for subject, trials in zip(subjects, running, strict=True):
             yield subject, [each.result() for each in trials]
     finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
-        cancelled.clear()
+        with cancelling():
+            pool.shutdown(cancel_futures=True)
         cluster.stop()

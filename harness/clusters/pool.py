@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from ..errors import StagingError, explain
 from ..files import write_atomically
-from ..kube.waiting import cancelled, wait_until
+from ..kube.waiting import cancelling, wait_until
 from ..target import Target
 from .access import Access
 from .kept import Kept, KeptCluster
@@ -83,9 +83,8 @@ class Pool:
             self._stops.append(self._stoppers.submit(_stop, cluster, starting))
 
     def close(self) -> None:
-        cancelled.set()
-        wait([starting for _, starting in self._live.values()])
-        cancelled.clear()
+        with cancelling():
+            wait([starting for _, starting in self._live.values()])
         for key in list(self._live):
             self.release(key)
         for stop in self._stops:

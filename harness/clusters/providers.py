@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from ..errors import StagingError, WrongCall
-from ..kube.waiting import cancelled
+from ..kube.waiting import cancelling
 from ..target import Target
 from .existing.provider import ExistingProvider
 from .kind.provider import KindProvider
@@ -42,6 +42,5 @@ def fetch(targets: Iterable[Target]) -> None:
         for done in as_completed([pool.submit(step) for step in steps]):
             done.result()
     finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
-        cancelled.clear()
+        with cancelling():
+            pool.shutdown(cancel_futures=True)

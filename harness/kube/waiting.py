@@ -1,7 +1,8 @@
 """The one way to wait. Every time-out passes through `scaled`, so one number serves slow machines."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import tenacity
@@ -27,6 +28,14 @@ def set_scale(scale: float) -> None:
 
 def scaled(seconds: float) -> float:
     return seconds * _scale
+
+
+@contextmanager
+def cancelling() -> Iterator[None]:
+    """While the body waits for other threads, their own waits and downloads end."""
+    cancelled.set()
+    yield
+    cancelled.clear()
 
 
 def stop_if_cancelled() -> None:

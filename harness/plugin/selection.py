@@ -1,11 +1,10 @@
 """Choose and order the cells of a run."""
 
-import difflib
 from collections.abc import Mapping, Sequence
 
 import pytest
 
-from ..errors import WrongCall
+from ..errors import WrongCall, did_you_mean
 from .options import Front
 from .plan import Cell
 
@@ -27,8 +26,7 @@ def named(front: Front, items: Sequence[pytest.Item], cells: Mapping[str, Cell])
     wanted = {name.removeprefix("test_").partition("[")[0].replace("-", "_") for name in front.names}
     known = {cell.case.partition("[")[0] for cell in cells.values()}
     for name in sorted(wanted - known):
-        close = difflib.get_close_matches(name, known)
-        hint = f"Did you mean {' or '.join(close)}? " if close else ""
+        hint = did_you_mean(name, known)
         raise WrongCall(f"There is no case or file {name!r}.", f"{hint}`initlab list` shows the cases.")
     return [
         item

@@ -1,6 +1,5 @@
 """The record of known bugs: data, kept apart from the cases, that says where each bug is expected."""
 
-import difflib
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Any, Literal
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from ..errors import WrongCall
+from ..errors import WrongCall, did_you_mean
 from ..files import bundled
 from ..target import CgroupMode, Facts, release
 
@@ -141,8 +140,7 @@ def load(extra: Iterable[str | Path] = ()) -> list[Bug]:
 def find(record: Iterable[Bug], name: str) -> Bug:
     known = {bug.id: bug for bug in record}
     if name not in known:
-        close = " or ".join(difflib.get_close_matches(name, known))
-        hint = f"Did you mean {close}? " if close else ""
+        hint = did_you_mean(name, known)
         raise WrongCall(
             f"There is no known bug {name!r}.", f"{hint}`initlab list` shows them; --known-bugs adds yours."
         )
