@@ -29,7 +29,7 @@ def _programs(name: str, version: str, programs: Sequence[str], packages: Sequen
         else:
             releases.install(what, version, programs, into)
 
-    return cache.entry(f"{name.lower()}-{version}-{architecture().go}", build)
+    return cache.entry(f"{name.lower()}-{version}-{architecture().go}", build, programs)
 
 
 def kubernetes(version: str) -> Path:
@@ -54,7 +54,7 @@ def tool(program: str, package: str) -> Path:
             raise StagingError(f"conda-forge has no {program} for {subdir}.", f"Install {program}, and put it on PATH.")
         conda.install(program, list(found[max(found, key=Version)].values()), [program], into, scratch)
 
-    return Path(shutil.which(program) or cache.entry(program, build) / program)
+    return Path(shutil.which(program) or cache.entry(program, build, [program]) / program)
 
 
 def kind() -> Path:

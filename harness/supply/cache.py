@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import filelock
@@ -60,11 +60,14 @@ def _lock(name: str) -> filelock.BaseFileLock:
     return filelock.FileLock(folder("locks") / name)
 
 
-def entry(name: str, build: Callable[[Path, Path], None]) -> Path:
-    """Return the entry `name`. If it is missing or damaged, `build(into, scratch)` fills it first."""
+def entry(name: str, build: Callable[[Path, Path], None], holding: Sequence[str] = ()) -> Path:
+    """Return the entry `name`. If it is missing or damaged, `build(into, scratch)` fills it first.
+
+    So it does if a file of `holding` is not there: another release of initlab may have laid the entry out otherwise.
+    """
     final = folder("store") / name
     with _lock(name):
-        if intact(final):
+        if intact(final) and all((final / each).exists() for each in holding):
             return final
         partial = folder("partial") / name
         shutil.rmtree(partial, ignore_errors=True)

@@ -11,7 +11,7 @@ import pytest
 
 from initlab.clusters.kubelet import kubelet_config
 from initlab.errors import StagingError, WrongCall
-from initlab.supply import architecture, cache, debian, releases, versions
+from initlab.supply import architecture, binaries, cache, conda, debian, releases, versions
 from initlab.supply.download import read
 from initlab.supply.mirrors import DEBIAN
 from initlab.target import Target
@@ -35,6 +35,14 @@ def test_a_damaged_entry_is_built_again(damage):
         os.utime(file, (1, 1))  # the clock may not have ticked since it was built
 
     assert (cache.entry("thing", build) / "program").read_text() == "sound"
+
+
+def test_a_tool_whose_entry_is_laid_out_otherwise_is_fetched_again(monkeypatch):
+    cache.entry("no-such-tool", lambda into, _: (into / "bin").mkdir())
+    monkeypatch.setattr(conda, "index", lambda *_: {"1.0": {}})
+    monkeypatch.setattr(conda, "install", lambda name, _, programs, into, scratch: (into / name).write_text("sound"))
+
+    assert binaries.tool("no-such-tool", "package").read_text() == "sound"
 
 
 def test_a_failed_build_leaves_nothing():
