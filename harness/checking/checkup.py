@@ -12,6 +12,7 @@ from ..clusters.providers import PROVIDERS
 from ..kube.api import Api
 from ..kube.manifests import containers_of, long_name
 from ..kube.waiting import cancelling
+from ..node_ops.image_loading import load_images
 from ..target import Target
 from .inputs import Subject
 from .trials import FAULTS, Trial, trial
@@ -32,11 +33,11 @@ def rename_images(subjects: Sequence[Subject], names: Mapping[str, str], **field
 
 
 def _load(access: Access, archives: Sequence[Path]) -> None:
-    docker = access.facts.runtime == "docker"
-    command = ["docker", "load"] if docker else ["ctr", "--namespace=k8s.io", "images", "import", "-"]
-    for archive in archives:
+    if archives:
         assert access.node
-        shell_of(access.node, Api(access.kubeconfig)).run(command, archive.read_bytes())
+        shell = shell_of(access.node, Api(access.kubeconfig))
+        for archive in archives:
+            load_images(shell, access.facts.runtime, archive.read_bytes())
 
 
 def checkup(

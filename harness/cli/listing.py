@@ -36,7 +36,7 @@ def _table(title: str, rows: Sequence[tuple[str, str]]) -> None:
 
 def listing() -> None:
     """List the cases, the known bugs, the Kubernetes versions on offer and the clusters that are up."""
-    from ..clusters.kind.node_images import pinned
+    from ..clusters.kind.official_images import pinned
     from ..supply.binaries import cached_versions
     from ..supply.cache import location
     from ..supply.catalog import catalog

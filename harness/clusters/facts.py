@@ -1,7 +1,11 @@
 """Read from a running node what it really is."""
 
+from pathlib import Path
+
 from ..kube.api import Json
+from ..node_ops.namespace_shell import NamespaceShell
 from ..node_ops.shell import Shell
+from ..supply.cache import sha256
 from ..target import Facts
 
 
@@ -24,5 +28,11 @@ def read_facts(node: Json, shell: Shell | None, kubelet_pid: int | None) -> Fact
         kind = shell.run(["stat", "-f", "-c", "%T", "/sys/fs/cgroup"])
         facts.cgroup = "v2" if kind.strip() == b"cgroup2fs" else "v1"
     if shell and kubelet_pid:
-        facts.kubelet_sha256 = shell.run(["sha256sum", f"/proc/{kubelet_pid}/exe"]).split()[0].decode()
+        facts.kubelet_sha256 = _sha256(shell, f"/proc/{kubelet_pid}/exe")
     return facts
+
+
+def _sha256(shell: Shell, path: str) -> str:
+    if isinstance(shell, NamespaceShell):  # several times as fast as the node's sha256sum, and every start waits for it
+        return sha256(Path(shell.host_path(path)))
+    return shell.run(["sha256sum", path]).split()[0].decode()

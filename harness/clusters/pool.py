@@ -100,7 +100,7 @@ def _stop(cluster: Cluster, starting: Future[None]) -> None:
 
 def lease(folder: Path, key: str) -> Access:
     """Wait for the cluster `key` of the pool that has `folder`."""
-    path = wait_until(lambda: next(folder.glob(f"{key}.*"), None), "a cluster", _LEASE_SECONDS, 0.2)
+    path = wait_until(lambda: next(folder.glob(f"{key}.*"), None), "a cluster", _LEASE_SECONDS, 0.05)
     if path.suffix == ".failed":
         code = int(path.suffixes[-2][1:])
         raise StagingError(explain(OSError(code, os.strerror(code), str(folder))))

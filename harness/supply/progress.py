@@ -6,17 +6,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
+from typing import TYPE_CHECKING
 
 from .download import Advance
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _lock = threading.Lock()
 
 
 @cache
-def _bars() -> Progress:
+def _bars() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
+
     console = Console(file=sys.__stderr__, markup=False, highlight=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn()
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from initlab.clusters.kind.node_images import pinned
+from initlab.clusters.kind.official_images import pinned
 from initlab.clusters.kubelet import too_old_for_cgroup_v2
 from initlab.clusters.providers import PROVIDERS
 from initlab.supply import binaries

@@ -10,6 +10,7 @@ from ...kube.namespace import Placement
 from ...kube.waiting import TimedOut, wait_until
 from ...node_ops.container_shell import ContainerShell
 from ...node_ops.docker_engine import docker_errors, socket_client
+from ...node_ops.image_loading import load_images
 from ...node_ops.services import Systemd, last_words
 from ...supply import binaries
 from ...supply.images import tar_of
@@ -85,7 +86,7 @@ class KindCluster:
             with docker_errors():
                 archive = b"".join(engine.client().get_image(image))
             self._shell.copy_in("/kind", tar_of({"pods.tar": archive}))
-            self._shell.run(["ctr", "--namespace=k8s.io", "images", "import", "/kind/pods.tar"])
+            load_images(self._shell, "containerd", "/kind/pods.tar")
 
     def _replace_kubelet(self) -> None:
         if self._target.kubelet:

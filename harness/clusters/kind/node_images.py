@@ -3,28 +3,16 @@
 import re
 import sys
 import tempfile
-import tomllib
-from functools import cache
-from pathlib import Path
 
 from ...errors import StagingError, WrongCall
 from ...kube.manifests import BUSYBOX
-from ...supply import cache as download_cache
-from ...supply import versions
+from ...supply import cache, versions
 from ...supply.releases import VERSION
 from ...target import Target
 from . import engine
+from .official_images import official, pinned
 
 BUILT = "initlab/node"
-
-
-@cache
-def pinned() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name("official_images.toml").read_text())
-
-
-def official(version: str) -> str:
-    return f"kindest/node:v{version}" + (f"@sha256:{pinned()[version]}" if version in pinned() else "")
 
 
 def choose(typed: str) -> Target:
@@ -76,7 +64,7 @@ def build(version: str) -> str:
     if sys.platform != "linux":
         raise StagingError("Node images are built on Linux only.", "Build it there, and move it with `docker save`.")
     client = engine.client()
-    with tempfile.TemporaryFile(dir=download_cache.folder("partial")) as archive:
+    with tempfile.TemporaryFile(dir=cache.folder("partial")) as archive:
         kind_image.write_root(version, archive)
         archive.seek(0)
         with docker_errors():

@@ -10,6 +10,7 @@ from ...target import Target
 from ..kubelet import too_old_for_cgroup_v2
 from ..provider import Cluster
 from . import engine, node_images
+from .official_images import pinned
 
 
 class KindProvider:
@@ -22,7 +23,7 @@ class KindProvider:
         return None
 
     def offered(self) -> list[str]:
-        return list(node_images.pinned())
+        return list(pinned())
 
     def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
         if "docker" in words(request.runtime):

@@ -32,6 +32,7 @@ NODE_NAME = "initlab-node"
 # The pods' gateway and bridge, as the node's files configure them. The node has no other interface.
 NODE_ADDRESS, BRIDGE = "10.244.0.1", "cni0"
 
+_SERVICES = "/etc/service"
 _ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
 
 # The kubelet writes these host-wide settings unless they hold its values already. It is shown files that do.
@@ -68,7 +69,8 @@ def boot(home: Path, layers: list[str], programs: dict[str, str], groups: dict[s
     _build_network()
     for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)  # an ignored signal would stay ignored in every container
-    os.execve("/usr/bin/catatonit", ["init", "--", "runsvdir", "/etc/service"], _ENVIRONMENT)
+    os.utime(_SERVICES, (0, 0))  # runit sleeps for a second before it reads a folder that has just changed
+    os.execve("/usr/bin/catatonit", ["init", "--", "runsvdir", _SERVICES], _ENVIRONMENT)
 
 
 def _mount_new(kind: str, at: str | Path, flags: int = 0, data: str = "") -> None:

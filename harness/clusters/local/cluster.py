@@ -10,6 +10,7 @@ from ...errors import StagingError
 from ...kube.api import Api, ApiError, Json, Unreachable
 from ...kube.namespace import Placement
 from ...kube.waiting import TimedOut, wait_until
+from ...node_ops.image_loading import load_images
 from ...node_ops.namespace_shell import NamespaceShell, process_birth
 from ...node_ops.runtime import CRI_LINK
 from ...node_ops.services import Runit, last_words
@@ -44,7 +45,7 @@ class LocalCluster:
         self._shell = NamespaceShell(pid, birth)
         self._services = Runit(self._shell)
         kubeconfig = str(home.write("kubeconfig", credentials.kubeconfig(home.name, port)))
-        node = self._start_daemons(Api(kubeconfig))
+        node = self._start_daemons(kubeconfig)
         return Access(
             kubeconfig=kubeconfig,
             placement=Placement(NODE_NAME, disposable=True),
@@ -68,9 +69,10 @@ class LocalCluster:
             programs["kubelet"] = self._target.kubelet.path
         return NodeProcess(home, tree, programs)
 
-    def _start_daemons(self, api: Api) -> Json:
+    def _start_daemons(self, kubeconfig: str) -> Json:
         """Each daemon starts once what it talks to is up, because its own retries are slow."""
         self._start("etcd", "containerd", "kube-apiserver")
+        api = Api(kubeconfig)
         self._load_images()
         self._shell.run(["ln", "-s", components.SOCKETS["containerd"], CRI_LINK])
         self._until(lambda: api.text("/healthz"), "the API server")
@@ -85,14 +87,11 @@ class LocalCluster:
         return self._until(schedulable, "the node to be Ready")
 
     def _load_images(self) -> None:
-        archive = f"/{node_files.IMAGES}"
         self._until_socket("containerd")
         if self._target.runtime == "docker":
             self._start("docker")
             self._until_socket("docker")
-            self._shell.run(["docker", "load", "--input", archive])
-        else:
-            self._shell.run(["ctr", "--namespace=k8s.io", "images", "import", archive])
+        load_images(self._shell, self._target.runtime, f"/{node_files.IMAGES}")
 
     def _start(self, *names: str) -> None:
         for name in names:
@@ -112,7 +111,7 @@ class LocalCluster:
                 return None
 
         try:
-            return wait_until(look, what, 180, 0.15)
+            return wait_until(look, what, 180, 0.05)
         except TimedOut as error:
             name = "kubelet" if "kubelet" in self._started else self._started[-1]
             raise StagingError(str(error), last_words(self._services, name)) from error

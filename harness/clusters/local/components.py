@@ -76,7 +76,8 @@ def _kubelet(target: Target) -> list[str]:
         flags += _flags(container_runtime_endpoint=f"unix://{CRI_LINK}")
         if target.kubelet_release < DOCKERSHIM_REMOVED:
             flags += _flags(container_runtime="remote")
-    return ["kubelet", *flags, *target.settings.flags]
+    # Older kubelets would spend 6 s asking a cloud's metadata service, which the node cannot reach, for a login.
+    return ["env", "AWS_EC2_METADATA_DISABLED=true", "kubelet", *flags, *target.settings.flags]
 
 
 def _kubelet_config(target: Target) -> dict[str, Any]:
