@@ -1,17 +1,18 @@
 """The speed goals, as ratios of medians from one run on a warm cache. Needs root, and an idle machine.
 
-make bench                         # all rows: well over an hour
+make bench                         # all rows: over an hour
 make bench ARGS="start_up memory"  # chosen rows
 """
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from functools import cache
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 from support.command import INITLAB, environment, initlab
 from support.host import Enclosure
@@ -20,7 +21,8 @@ from support.private_docker import private_docker
 ROUNDS = 3
 ONE = "1.34.3"
 TEN = "1.17.5,1.20.3,1.21.2,1.22.4,1.23.6,1.25.3,1.29.4,1.31.4,1.33.4,1.34.3"
-CORE = ("-m", "core", f"--kube={ONE}")
+WHOLE = (f"--kube={ONE}",)
+CORE = ("-m", "core", *WHOLE)
 FIRST_POD = """
 import pathlib, time
 
@@ -30,104 +32,110 @@ def test_first_pod(apply):
 """
 
 
-def median_seconds(argv, rounds=ROUNDS):
-    samples = []
-    for _ in range(rounds):
-        began = time.monotonic()
-        subprocess.run(argv, env=environment(), check=True, stdout=subprocess.DEVNULL)
-        samples.append(time.monotonic() - began)
-    return statistics.median(samples)
+class Cost(NamedTuple):
+    seconds: float
+    gibibytes: float = 0  # the peak of all processes together
+    own_cpu: float = 0  # processor seconds of the harness's processes
 
 
-@cache
-def run_seconds(*arguments):
-    with tempfile.TemporaryDirectory() as out:
-        return median_seconds([*INITLAB, "run", *arguments, f"--out={out}"])
-
-
-def ratio(title, top, bottom, goal):
-    print(f"{title}: {top:.2f} s / {bottom:.2f} s = {top / bottom:.2f} (goal: {goal})", flush=True)
-
-
-def first_pod():
-    def seconds(folder, provider, **how):
-        began = time.time()
-        initlab(
-            "run", folder / "case.py", f"--kube={ONE}", f"--provider={provider}", f"--out={folder}/out", **how
-        ).expect(0)
-        return float((folder / "stamp").read_text()) - began
-
-    with tempfile.TemporaryDirectory() as name, private_docker(folder := Path(name)) as engine:
-        (folder / "case.py").write_text(FIRST_POD.format(stamp=str(folder / "stamp")))
-        initlab("fetch", "--node-image", f"--kube={ONE}", env=engine.env).expect(0)
-        kind = statistics.median(seconds(folder, "kind", env=engine.env, prefix=engine.prefix) for _ in range(ROUNDS))
-        local = statistics.median(seconds(folder, "local") for _ in range(ROUNDS))
-    ratio("command to first pod running, kind against local", kind, local, "at least 4")
-
-
-def slowest():
-    alone = run_seconds("unstarted_app_stays_waiting", f"--kube={ONE}")
-    ratio("core against its slowest case", run_seconds(*CORE), alone, "at most 1.25")
-
-
-def serial():
-    ratio("core one case after another, against core", run_seconds(*CORE, "-n0"), run_seconds(*CORE), "at least 4")
-
-
-def whole():
-    ratio("the whole suite against core", run_seconds(f"--kube={ONE}"), run_seconds(*CORE), "at most 2.5")
-
-
-def versions():
-    initlab("fetch", f"--kube={TEN}").expect(0)
-    ratio(
-        "core on ten versions against one", run_seconds("-m", "core", f"--kube={TEN}"), run_seconds(*CORE), "at most 5"
-    )
-
-
-def _usage(pid):
+def _usage(pid: int) -> tuple[int, float]:
     """Proportional memory in KiB, and processor seconds."""
     try:
         rollup, fields = Path(f"/proc/{pid}/smaps_rollup").read_text(), Path(f"/proc/{pid}/stat").read_text().split()
-        return int(rollup.partition("\nPss:")[2].split()[0]), (int(fields[13]) + int(fields[14])) / os.sysconf(
-            "SC_CLK_TCK"
-        )
+        ticks = int(fields[13]) + int(fields[14])
+        return int(rollup.partition("\nPss:")[2].split()[0]), ticks / os.sysconf("SC_CLK_TCK")
     except (OSError, IndexError, ValueError):
         return 0, 0
 
 
-def _sampled(arguments):
+def _run(arguments: tuple[str, ...], sampled: bool) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        enclosure, peak, own = Enclosure(Path(folder)), 0, {}
+        enclosure, peak, own, began = Enclosure(Path(folder)), 0, {}, time.monotonic()
         argv = [*enclosure.prefix, *INITLAB, "run", *arguments, f"--out={folder}/out"]
-        with subprocess.Popen(argv, env=environment(), stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                usage = {(pid, "python" in line): _usage(pid) for pid, line in enclosure.processes().items()}
-                peak = max(peak, sum(memory for memory, _ in usage.values()))
-                own |= {pid: cpu for (pid, ours), (_, cpu) in usage.items() if ours and cpu}
-                time.sleep(2)
+        with subprocess.Popen(argv, env=environment(), stdout=subprocess.PIPE, text=True) as process:
+            while True:
+                try:
+                    said = process.communicate(timeout=2 if sampled else None)[0]
+                    break
+                except subprocess.TimeoutExpired:
+                    usage = {(pid, "python" in line): _usage(pid) for pid, line in enclosure.processes().items()}
+                    peak = max(peak, sum(memory for memory, _ in usage.values()))
+                    own |= {pid: cpu for (pid, ours), (_, cpu) in usage.items() if ours and cpu}
+        seconds = time.monotonic() - began
         enclosure.close()
-    assert process.returncode == 0
-    return peak / 2**20, sum(own.values())
+    if process.returncode:
+        sys.exit(said)
+    print(f"  run {' '.join(arguments)}: {seconds:.0f} s", flush=True)
+    return Cost(seconds, peak / 2**20, sum(own.values()))
 
 
-def memory():
-    for title, arguments in (("core", CORE), ("the whole suite", [f"--kube={ONE}"])):
-        peak, cpu = map(statistics.median, zip(*(_sampled(arguments) for _ in range(ROUNDS)), strict=True))
-        print(f"{title} on one target: {peak:.2f} GiB at the peak (goal: at most 2); the harness took {cpu:.0f} CPU s")
+@cache
+def cost(*arguments: str) -> Cost:
+    """Only the runs that `memory` reports are sampled, as that takes processor time too."""
+    samples = [_run(arguments, arguments in (CORE, WHOLE)) for _ in range(ROUNDS)]
+    return Cost(*map(median, zip(*samples, strict=True)))
 
 
-def start_up():
-    floor = median_seconds([sys.executable, "-c", "import typer"], 15)
-    for argument in ("--help", "list"):
-        ratio(
-            f"initlab {argument} against importing typer", median_seconds([*INITLAB, argument], 15), floor, "at most 3"
-        )
+def ratio(title: str, top: float, bottom: float, goal: str) -> None:
+    print(f"{title}: {top:.2f} s / {bottom:.2f} s = {top / bottom:.2f} (goal: {goal})", flush=True)
 
 
-ROWS = {each.__name__: each for each in (start_up, slowest, whole, memory, first_pod, serial, versions)}
+def start_up() -> None:
+    def seconds(argv: list[str]) -> float:
+        began = time.monotonic()
+        subprocess.run(argv, env=environment(), check=True, stdout=subprocess.DEVNULL)
+        return time.monotonic() - began
+
+    commands = [sys.executable, "-c", "import typer"], [*INITLAB, "--help"], [*INITLAB, "list"]
+    floor, *own = map(median, zip(*(map(seconds, commands) for _ in range(31)), strict=True))
+    for argv, top in zip(commands[1:], own, strict=True):
+        ratio(f"initlab {argv[-1]} against importing typer", top, floor, "at most 3")
+
+
+def first_pod() -> None:
+    def seconds(provider: str, **how: object) -> float:
+        began = time.time()
+        initlab("run", folder / "case.py", *WHOLE, f"--provider={provider}", f"--out={folder}/out", **how).expect(0)
+        return float((folder / "stamp").read_text()) - began
+
+    with tempfile.TemporaryDirectory() as name, private_docker(folder := Path(name)) as engine:
+        (folder / "case.py").write_text(FIRST_POD.format(stamp=str(folder / "stamp")))
+        initlab("fetch", "--node-image", *WHOLE, env=engine.env).expect(0)
+        kind = median(seconds("kind", env=engine.env, prefix=engine.prefix) for _ in range(ROUNDS))
+        local = median(seconds("local") for _ in range(ROUNDS))
+    ratio("command to first pod running, kind against local", kind, local, "at least 4")
+
+
+def slowest() -> None:
+    alone = cost("unstarted_app_stays_waiting", *WHOLE)
+    ratio("core against its slowest case", cost(*CORE).seconds, alone.seconds, "at most 1.25")
+
+
+def whole() -> None:
+    ratio("the whole suite against core", cost(*WHOLE).seconds, cost(*CORE).seconds, "at most 2.5")
+
+
+def memory() -> None:
+    for title, (_, peak, cpu) in (("core", cost(*CORE)), ("the whole suite", cost(*WHOLE))):
+        print(f"{title}: {peak:.2f} GiB at the peak (goal: at most 2); the harness took {cpu:.0f} CPU s", flush=True)
+
+
+def versions() -> None:
+    initlab("fetch", f"--kube={TEN}").expect(0)
+    ten = cost("-m", "core", f"--kube={TEN}")
+    ratio("core on ten versions against one", ten.seconds, cost(*CORE).seconds, "at most 5")
+
+
+def serial() -> None:
+    ratio("core one case after another, against core", cost(*CORE, "-n0").seconds, cost(*CORE).seconds, "at least 4")
+
+
+ROWS = {each.__name__: each for each in (start_up, first_pod, slowest, whole, memory, versions, serial)}
 
 if __name__ == "__main__":
-    initlab("fetch", f"--kube={ONE}").expect(0)
+    if unknown := set(sys.argv[1:]) - ROWS.keys():
+        sys.exit(f"There is no row {min(unknown)}. The rows are {', '.join(ROWS)}.")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or a checkout is compiled at every start, unlike its libraries
+    initlab("fetch", *WHOLE).expect(0)
     for row in [ROWS[name] for name in sys.argv[1:] or ROWS]:
         row()

@@ -10,7 +10,7 @@ from .dispatch import Dispatch
 from .plan import Plan
 
 # Most of a case is waiting, so a core serves many. The figures per target keep a run on one within 2 GiB.
-_WORKERS_PER_CORE, _WORKERS_PER_TARGET, _WORKER_BYTES = 12, 10, 80e6
+_WORKERS_PER_CORE, _WORKERS_PER_TARGET, _WORKER_BYTES = 12, 8, 80e6
 _CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, _CLUSTER_BYTES = 4, 3, 600e6
 
 

@@ -75,10 +75,12 @@ class LocalCluster:
         api = Api(kubeconfig)
         self._load_images()
         self._shell.run(["ln", "-s", components.SOCKETS["containerd"], CRI_LINK])
-        self._until(lambda: api.text("/healthz"), "the API server")
+        self._until(lambda: api.get("/api/v1/namespaces/kube-node-lease"), "the API server")
         # Kubelets of 1.20 and thereabouts lose 10 s at a time while no Node exists.
         api.request("POST", "/api/v1/nodes", {"metadata": {"name": NODE_NAME}})
-        self._start("kube-controller-manager", "kubelet", "kube-scheduler")
+        self._start("kubelet", "kube-scheduler")
+        self._until(lambda: api.text("/healthz"), "the API server to be healthy")
+        self._start("kube-controller-manager")
 
         def schedulable() -> Json | None:
             node = api.get(f"/api/v1/nodes/{NODE_NAME}")
