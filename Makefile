@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test unit lint matrix test-long test-kind test-vm bench docs
+.PHONY: run test unit lint matrix test-long test-flips test-kind test-vm bench docs
 
 run: .venv/.run
 	$(BIN)/initlab run -m core $(ARGS)
@@ -26,6 +26,9 @@ matrix: .venv/.run
 
 test-long: .venv/.dev
 	$(BIN)/pytest -m long tests/real $(ARGS)
+
+test-flips: .venv/.dev
+	$(BIN)/pytest tests/flips $(ARGS)
 
 test-kind: .venv/.dev
 	$(BIN)/pytest tests/kind $(ARGS)
