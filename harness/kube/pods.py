@@ -1,29 +1,19 @@
 """The handle that a case holds on one pod."""
 
-import itertools
-import secrets
 from collections import Counter
 from collections.abc import Callable
 from typing import Self
 
 from ..errors import CommandError, StagingError, Unsupported
 from .api import ApiError, Json
-from .manifests import SYNC_FOLDER, containers_of, other_name
+from .manifests import containers_of, other_name
 from .namespace import Namespace
 from .snapshots import ContainerStatus, Snapshot
+from .sync_proof import prove_synced
 from .waiting import poll
 
 # Containers add a line to this file in an emptyDir each time they run. `restartCount` misses re-runs.
 LEDGER = "/ledger/runs"
-
-# A buggy kubelet has begun its re-run by the third sync after a fault, and never by the second.
-# The other two give the container time to write its line, and the status time to reach the API.
-_SYNCS = 5
-_SYNC_KEY = "initlab/sync"
-
-# A busy kubelet may fill the volume from the pod as it was, and then not again for a minute.
-# So after this long the annotation is changed once more. Any of the changes proves the sync.
-_ECHO_SECONDS = 5
 
 _KILLED = 137
 
@@ -181,38 +171,9 @@ class Pod:
     def settle(self) -> Self:
         """Prove that the kubelet has synced this pod since now. Only then does "nothing happened" count."""
         with self._namespace.timeline.step("prove that the kubelet has synced the pod", self.name):
-            if self.deleted:  # there will be no further sync
-                self._namespace.prove_kubelet_alive()
-            elif not (self._can_echo() and all(self._echo() for _ in range(_SYNCS))):
-                self._outwait_sync_period()
+            prove_synced(self, self._namespace)
             self._catch_up()
         return self
-
-    def _can_echo(self) -> bool:
-        now = self.now
-        reachable = self._namespace.files or any(each.state == "running" for each in now.containers.values())
-        return bool(reachable) and not (now.finished or now.static_uid or self.deleted)
-
-    def _echo(self) -> bool:
-        """One sync: change an annotation, and see it arrive in the pod's volume. False if the pod ends."""
-        token, changes = secrets.token_hex(4), itertools.count()
-
-        def arrived() -> bool:
-            try:
-                return not self._can_echo() or token in self.read(f"{SYNC_FOLDER}/annotations")
-            except (CommandError, ApiError):  # the pod may be ending under us
-                return False
-
-        def echoed() -> bool:
-            self.patch({"metadata": {"annotations": {_SYNC_KEY: f"{token}-{next(changes)}"}}})
-            return poll(arrived, _ECHO_SECONDS, 0.2)
-
-        self._namespace.wait(echoed, "the kubelet to sync the pod", 60)
-        return self._can_echo()
-
-    def _outwait_sync_period(self) -> None:
-        poll(self._namespace.require_sound, self._namespace.longest_sync_period(), 0.5)
-        self._namespace.prove_kubelet_alive()
 
     def _catch_up(self) -> None:
         """Until the watch has delivered what the API holds now."""

@@ -30,14 +30,11 @@ class Node:
             if each.pod_uid == pod.now.node_uid and name in (None, each.name) and state in (None, each.state)
         ]
 
-    def _require(self, pod: Pod, name: str, state: str) -> list[Container]:
-        if found := self.containers(pod, name, state):
-            return found
-        raise StagingError(f"The fault cannot land: pod {pod.name} has no {state} container {name}. {pod}")
-
     def remove_container(self, pod: Pod, name: str) -> None:
         """Remove the exited containers of that name, as `docker rm` or `crictl rm` would."""
-        self._remove(self._require(pod, name, "exited"))
+        if not (exited := self.containers(pod, name, "exited")):
+            raise StagingError(f"The fault cannot land: pod {pod.name} has no exited container {name}. {pod}")
+        self._remove(exited)
 
     def prune(self, *, safe: bool = False) -> list[str]:
         """Remove the case's exited containers, and return their names. A safe prune spares what is needed."""

@@ -15,6 +15,7 @@ from typing import IO
 
 from . import binaries, cache, debian, images, node_files
 from .architecture import architecture
+from .node_settings import SHADOWED_SYSCTLS
 
 INSTRUCTIONS = (
     "ENV container=docker PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -59,6 +60,7 @@ def _own_files(version: str) -> Iterator[tuple[str, bytes]]:
     yield "etc/group", b"root:x:0:\n"
     yield "etc/os-release", b'ID=debian\nPRETTY_NAME="initlab node"\n'
     yield "etc/systemd/journald.conf", b"[Journal]\nReadKMsg=no\nAudit=\nRateLimitBurst=0\nStorage=persistent\n"
+    yield "kind/shadowed-sysctls", "".join(f"{name}={value}\n" for name, value in SHADOWED_SYSCTLS.items()).encode()
     yield "kind/version", f"v{version}".encode()
     # kind insists on creating these two. The network is in the file above, and no case needs storage.
     for name in ("cni", "storage"):

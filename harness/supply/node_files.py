@@ -8,9 +8,9 @@ from pathlib import Path
 
 from . import cache, debian, images
 from .architecture import architecture
+from .node_settings import BRIDGE, POD_NETWORK
 
 SUITE = "bookworm"
-BRIDGE, POD_NETWORK = "cni0", "10.244.0.0/24"
 IMAGES = "usr/share/initlab/images.tar"
 
 # Raise it with any change to what `_build` makes, so that old caches are not used.

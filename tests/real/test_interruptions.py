@@ -26,7 +26,7 @@ def finished(out):
 # What shows that each phase has begun, and for how many seconds after that a moment is drawn.
 PHASES = {
     "fetch": (lambda enclosure, out: list(enclosure.cache.glob("partial/*")), 4),
-    "start": (lambda enclosure, out: list(enclosure.cache.glob("clusters/local-*")), 5),
+    "start": (lambda enclosure, out: list(enclosure.cache.glob("clusters/local-*")), 3.5),
     "run": (lambda enclosure, out: finished(out), 3),
     "teardown": (lambda enclosure, out: len(finished(out)) == 3, 0.5),
 }

@@ -11,6 +11,7 @@ import subprocess
 from pathlib import Path
 from typing import NoReturn
 
+from ...supply.node_settings import BRIDGE, GATEWAY, SHADOWED_SYSCTLS
 from . import cgroups
 from .syscalls import (
     BIND,
@@ -29,21 +30,11 @@ from .syscalls import (
 )
 
 NODE_NAME = "initlab-node"
-# The pods' gateway and bridge, as the node's files configure them. The node has no other interface.
-NODE_ADDRESS, BRIDGE = "10.244.0.1", "cni0"
+NODE_ADDRESS = GATEWAY  # the node has no interface but the pods' bridge
 
 _SERVICES = "/etc/service"
 _ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
 
-# The kubelet writes these host-wide settings unless they hold its values already. It is shown files that do.
-_SHADOWED_SYSCTLS = {
-    "vm/overcommit_memory": 1,
-    "vm/panic_on_oom": 0,
-    "kernel/panic": 10,
-    "kernel/panic_on_oops": 1,
-    "kernel/keys/root_maxkeys": 1000000,
-    "kernel/keys/root_maxbytes": 25000000,
-}
 # The minor numbers of Linux's memory devices. The node sees none of the machine's disks.
 _DEVICES = {"null": 3, "zero": 5, "full": 7, "random": 8, "urandom": 9, "kmsg": 11}
 
@@ -115,7 +106,7 @@ def _mount_proc() -> None:
     mount("proc/sys", "proc/sys", flags=BIND)
     mount("proc/sys/net", "proc/sys/net", flags=BIND)  # stays writable: it belongs to our namespace
     mount("none", "proc/sys", flags=BIND | REMOUNT | READ_ONLY)
-    for name, value in _SHADOWED_SYSCTLS.items():
+    for name, value in SHADOWED_SYSCTLS.items():
         if Path("proc/sys", name).exists():
             shadow = Path("..", name.replace("/", "."))
             shadow.write_text(f"{value}\n")

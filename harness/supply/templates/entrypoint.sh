@@ -9,8 +9,7 @@ mount -o remount,bind,ro /proc/sys
 
 # The kubelet writes these host-wide settings unless they hold its values already.
 mkdir -p /kind/shadows
-for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
-    kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
+for setting in $(cat /kind/shadowed-sysctls); do
     name=${setting%=*}
     if [ -e "/proc/sys/$name" ]; then
         echo "${setting#*=}" > "/kind/shadows/${name##*/}"
