@@ -25,7 +25,8 @@ def hidden(text: str, manifests: Iterable[Json]) -> str:
     for secret in (each for each in manifests if each["kind"] == "Secret"):
         encoded = list((secret.get("data") or {}).values())
         values += [*encoded, *(base64.b64decode(each).decode(errors="replace") for each in encoded)]
-        values += (secret.get("stringData") or {}).values()
+        plain = list((secret.get("stringData") or {}).values())
+        values += [*plain, *(base64.b64encode(each.encode()).decode() for each in plain)]
     lines = {line.strip() for value in values for line in value.splitlines()}
     for line in sorted((each for each in lines if len(each) >= _SHORTEST_HIDDEN), key=len, reverse=True):
         text = text.replace(line, _HIDDEN).replace(json.dumps(line)[1:-1], _HIDDEN)
