@@ -11,7 +11,7 @@ from .evidence import Evidence
 
 # A timeline of a quarter of an hour with a crash loop takes a tenth of this.
 _MAX_BYTES = 2_000_000
-_HARNESS_PODS = "canary"
+_HARNESS_PODS = "initlab-canary-"
 
 _Time = Annotated[float, Field(ge=0, lt=1e11)]
 

@@ -108,3 +108,12 @@ def test_names_add_no_elements(tmp_path):
         "text",
     }
     assert any(each.text.startswith("Pod </pre></text><img") for each in root.iter(f"{SVG}text"))
+
+
+@pytest.mark.parametrize(("name", "drawn"), [("canary-web", True), ("initlab-canary-x7k2p", False)])
+def test_only_the_harnesss_own_canary_pods_are_left_out(redrawn, name, drawn):
+    def add_pod(timeline):
+        first = next(each for each in timeline["events"] if each["kind"] == "status")
+        timeline["events"].append(first | {"pod": name})
+
+    assert any(name in text for text in redrawn(add_pod) if text) == drawn
