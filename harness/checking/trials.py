@@ -10,6 +10,7 @@ from ..clusters.connect import machine_of
 from ..errors import StagingError
 from ..kube.api import Api, Json
 from ..kube.applying import Apply
+from ..kube.hangs import comes_about
 from ..kube.manifests import BUSYBOX
 from ..kube.namespace import Namespace
 from ..kube.pods import Pod
@@ -162,7 +163,7 @@ class _Bench:
 
         FAULTS[fault](self._node, pod)
         pod.settle()
-        trial = Trial(fault, poll(lambda: self._stays(recovered), deadline, 0.5) or bool(pod.settle() and recovered()))
+        trial = Trial(fault, comes_about(lambda: self._stays(recovered), pod, deadline))
         if not (self._finite and trial.recovered):  # the holder would make that state a riddle
             trial.state = f"STATUS {pod.status}, {'Ready' if pod.ready else 'not Ready'}"
         for each in _of_role(pod, "init"):

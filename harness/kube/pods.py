@@ -39,6 +39,10 @@ class Pod:
         return self._namespace.timeline.latest[self._uid]
 
     @property
+    def snapshots(self) -> list[Snapshot]:
+        return [self.now]
+
+    @property
     def history(self) -> list[Snapshot]:
         """Every state that the API has shown, oldest first."""
         self._namespace.require_sound()

@@ -8,6 +8,7 @@ from typing import Self
 from .api import Json
 from .namespace import Namespace
 from .pods import Pod
+from .snapshots import Snapshot
 from .waiting import poll, scaled
 
 # These objects are polled, not watched. Their controllers take seconds, so this is often enough.
@@ -40,6 +41,10 @@ class Workload:
             if _owned_by(self._uid, each.object)
             or (wanted and wanted.items() <= each.object["metadata"].get("labels", {}).items())
         ]
+
+    @property
+    def snapshots(self) -> list[Snapshot]:
+        return [pod.now for pod in self.pods]
 
     def wait_pod(self) -> Pod:
         return self._namespace.wait(lambda: self.pods, f"{self.name} to make a pod")[0]
@@ -94,6 +99,10 @@ class CronJob(Workload):
         listing = self._namespace.api.get(f"/apis/batch/v1/namespaces/{self._namespace.name}/jobs")
         own = [each | {"apiVersion": "batch/v1", "kind": "Job"} for each in listing["items"]]
         return [Job(self._namespace, each) for each in own if _owned_by(self._uid, each)]
+
+    @property
+    def pods(self) -> list[Pod]:
+        return [pod for job in self.jobs for pod in job.pods]
 
     def first_job(self) -> Job:
         """Have the real controller start a Job now, by showing it that it has missed a tick."""

@@ -1,23 +1,18 @@
 """The `expect` fixture."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 import allure
 
 from ..errors import StagingError
+from ..kube.hangs import Subject, comes_about
 from ..kube.namespace import Namespace
 from ..kube.secret_data import hidden
-from ..kube.waiting import poll, scaled
+from ..kube.waiting import scaled
 from ..verdicts.judging import Check
 
 # The kubelet restarts a container at once, then after 10 s, then after 20 s more.
 _BEYOND_BACK_OFF = 35.0
-
-
-class Subject(Protocol):
-    def settle(self) -> object:
-        """Show that the kubelet is alive and has had its turn, or raise."""
 
 
 class Expect:
@@ -44,17 +39,14 @@ class Expect:
     def eventually(
         self, name: str, probe: Callable[[], object], subject: Subject, within: float = _BEYOND_BACK_OFF
     ) -> bool:
-        """A check for hangs. It fails only after the deadline, and only with the kubelet shown to be alive."""
+        """A check for hangs. It fails only if the subject stands still for `within` seconds, with the kubelet alive."""
 
         def look() -> object:
             self._namespace.require_sound()
             return probe()
 
-        with self._namespace.timeline.step(f"wait up to {scaled(within):.0f} s for {name}"):
-            passed = poll(look, scaled(within), 0.5)
-            if not passed:
-                subject.settle()
-                passed = look()
+        with self._namespace.timeline.step(f"wait for {name}, or for {scaled(within):.0f} s without progress"):
+            passed = comes_about(look, subject, scaled(within))
         return self(name, passed, subject)
 
     def staged(self, condition: object, what: str) -> None:

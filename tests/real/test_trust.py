@@ -45,6 +45,8 @@ def mishaps(tmp_path_factory):
         ("daemon_dies[containerd]", "error", "containerd died"),
         ("proxy_rule_never_hits", "error", "The fault did not land"),
         ("proxy_delays_and_holds", "pass", "STATUS Running"),
+        ("slow_job[4]", "pass", "outcome Complete"),
+        ("slow_job[9999]", "fail", "STATUS Init:5/6"),
         ("unmarked_disturbance", "error", "pytest.mark.exclusive"),
         ("worker_dies", "error", "The process running the case died"),
         ("checks_nothing", "error", "checked nothing"),

@@ -58,6 +58,21 @@ def test_proxy_delays_and_holds(apply, node, expect):
     expect.eventually("released", lambda: pod.ready, pod)
 
 
+@pytest.mark.takes(50)
+@pytest.mark.parametrize("last", ["4", "9999"])
+def test_slow_job(apply, expect, last):
+    """Its inits together take far longer than the deadline and the proof."""
+    naps = [
+        {"name": f"nap-{number}", "image": "busybox:1.35", "command": ["sleep", seconds]}
+        for number, seconds in enumerate(["4", "4", "4", "4", "4", last, "0"])
+    ]
+    spec = {"restartPolicy": "Never", "initContainers": naps[:-1], "containers": naps[-1:]}
+    job = apply(
+        {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "slow"}, "spec": {"template": {"spec": spec}}}
+    )
+    expect.eventually("job-ends", lambda: job.outcome, job, within=8)
+
+
 def test_unmarked_disturbance(node, expect):
     node.restart_kubelet()
 
