@@ -10,7 +10,7 @@ run: .venv/.run
 
 # Most of a test on a real cluster is waiting, so a few files run side by side.
 test: .venv/.dev
-	$(BIN)/pytest -m "not long" -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -m "not long" -n 3 --dist loadgroup $(ARGS)
 
 unit: .venv/.dev
 	$(BIN)/pytest -m "not real" $(ARGS)
