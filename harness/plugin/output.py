@@ -15,6 +15,7 @@ import filelock
 from .. import __version__
 from ..clusters.matrix import arguments
 from ..errors import WrongCall
+from ..reports.run_reports import write_run_reports
 from ..reports.sentences import verdict_text
 from ..target import Target
 from ..verdicts.judging import Observation, judge
@@ -137,8 +138,6 @@ class Output:
         (folder / "verdict.txt").write_text(verdict_text(self.results, result), encoding="utf-8")
 
     def close(self) -> None:
-        from ..reports.run_reports import write_run_reports  # not at the top, where the first cluster would wait for it
-
         try:
             self._write()
             write_run_reports(self.results, self.folder)

@@ -73,17 +73,12 @@ class LocalCluster:
         """Each daemon starts once what it talks to is up, because its own retries are slow."""
         self._start("etcd", "containerd", "kube-apiserver")
         api = Api(kubeconfig)
-        self._until_socket("containerd")
-        if self._target.runtime == "docker":
-            self._start("docker")
-            self._until_socket("docker")
+        self._load_images()
         self._shell.run(["ln", "-s", components.SOCKETS["containerd"], CRI_LINK])
         self._until(lambda: api.get("/api/v1/namespaces/kube-node-lease"), "the API server")
         # Kubelets of 1.20 and thereabouts lose 10 s at a time while no Node exists.
         api.request("POST", "/api/v1/nodes", {"metadata": {"name": NODE_NAME}})
         self._start("kubelet", "kube-scheduler")
-        # Only now, because the API server needed the processor until it served, and next idles for a second.
-        load_images(self._shell, self._target.runtime, f"/{node_files.IMAGES}")
         self._until(lambda: api.text("/healthz"), "the API server to be healthy")
         self._start("kube-controller-manager")
 
@@ -92,6 +87,13 @@ class LocalCluster:
             return node if is_ready(node) and not node["spec"].get("taints") else None
 
         return self._until(schedulable, "the node to be Ready")
+
+    def _load_images(self) -> None:
+        self._until_socket("containerd")
+        if self._target.runtime == "docker":
+            self._start("docker")
+            self._until_socket("docker")
+        load_images(self._shell, self._target.runtime, f"/{node_files.IMAGES}")
 
     def _start(self, *names: str) -> None:
         for name in names:
