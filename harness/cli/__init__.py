@@ -8,6 +8,7 @@ import typer
 
 from .. import __version__
 from ..errors import InitlabError, explain
+from ..interrupts import keep_interrupts
 from . import bisect, bugs, check, clean, diagnose, doctor, fetch, listing, prune, report, run, up, verify
 
 _INTERRUPTED = 130
@@ -53,6 +54,7 @@ app.command("clean")(clean.clean)
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    keep_interrupts()
     try:
         app()
     except KeyboardInterrupt:

@@ -13,7 +13,8 @@ from ..request import Request
 from ..verdicts.results import FILE_NAME, Results
 from .options import Front
 
-_PLUGINS = (__package__, "xdist.plugin", "allure_pytest.plugin", "no:terminal", "no:cacheprovider")
+_PLUGINS = (__package__, f"{__package__}.ctrl_c", "xdist.plugin", "allure_pytest.plugin")
+_UNWANTED = ("terminal", "cacheprovider", "unraisableexception")
 
 
 class Finished(NamedTuple):
@@ -62,6 +63,7 @@ def launch(
     folders = [file if file.is_dir() else file.parent for file in files] or [bundled("cases")]
     top = os.path.commonpath(folders)  # no conftest.py above it is run
     argv = ["--initlab", "--disable-plugin-autoload", *(f"-p{name}" for name in _PLUGINS)]
+    argv += [f"-pno:{name}" for name in _UNWANTED]
     argv += [f"--config-file={os.devnull}", f"--rootdir={top}", f"--confcutdir={top}", "--capture=sys"]
     argv += [*(["-m", marks] if marks else []), *(["-k", keywords] if keywords else [])]
     argv += [f"--numprocesses={workers}"] if workers is not None else []
