@@ -1,15 +1,18 @@
 # Every target does its own set-up, in .venv. Those that start clusters need Linux and root.
 PYTHON ?= python3
+ifdef SUDO_UID
+SHELL := ci/sudo-shell.sh
+endif
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test unit lint matrix test-long test-flips test-kind test-vm bench docs
+.PHONY: run test unit lint matrix test-long test-flips test-kind test-vm bench docs chromium
 
 run: .venv/.run
 	$(BIN)/initlab run -m core $(ARGS)
 
 # Most of a test on a real cluster is waiting, so a few files run side by side.
-test: .venv/.dev
+test: .venv/.dev chromium
 	$(BIN)/pytest -m "not long" -n 3 --dist loadgroup $(ARGS)
 
 unit: .venv/.dev
@@ -42,6 +45,12 @@ bench: .venv/.dev
 
 docs: .venv/.run
 	$(BIN)/initlab bugs > docs/bugs.md
+
+# The only thing that is installed outside the checkout and the cache. The tests of the HTML report need it.
+chromium:
+	@command -v chromium || command -v chromium-browser || command -v google-chrome || \
+		{ apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium; } || \
+		{ echo "Could not install Chromium. Install it with your package manager, and run this again." >&2; exit 1; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,13 +2,12 @@
 
 import os
 import shlex
-import shutil
 import socket
 import subprocess
 from contextlib import contextmanager
 
 from initlab.kube.waiting import wait_until
-from initlab.node_ops.shell import NODE_PATH, write_file
+from initlab.node_ops.shell import write_file
 from initlab.supply import cache, debian, images, node_files
 
 _SUDOERS = b"Defaults !pam_acct_mgmt, !pam_session, !pam_setcred, !fqdn\noperator ALL=(ALL) NOPASSWD: ALL\n"
@@ -36,15 +35,22 @@ def _add_sudo(shell):
     shell.run(["sh", "-c", "chmod 4755 /usr/bin/sudo; chmod 440 /etc/sudoers; chmod 755 / /etc /usr /usr/local"])
 
 
+def _openssh(name):
+    """Debian's build, run from the cache with its own libraries. To install it would enable a service on the host."""
+    packages = ["openssh-client", "openssh-server"]
+    root = cache.entry("test-openssh", lambda *to: debian.install("OpenSSH", node_files.SUITE, packages, *to))
+    libraries = ":".join(str(path) for top in ("lib", "usr/lib") for path in root.glob(f"{top}/*-linux-gnu"))
+    loader, binary = next(root.glob("lib/*-linux-gnu/ld-linux-*")), next(root.glob(f"usr/*bin/{name}"))
+    return [str(loader), "--library-path", libraries, str(binary)]
+
+
 @contextmanager
 def sshd(folder, shell):
     """Yields an environment in which the hosts `as-root`, `as-operator` and `as-guest` are the node."""
-    program = shutil.which("sshd", path=NODE_PATH)
-    assert program, "These tests need OpenSSH's server: install openssh-server."
     _add_sudo(shell)
     port, keys, hosts = free_port(), [], []
     for name, uid in {"host": None, "root": 0, "operator": 1000, "guest": 1001}.items():
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
+        subprocess.run([*_openssh("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
         if uid is not None:
             enter = shlex.join(shell.command(["setpriv", f"--reuid={uid}", "sh", "-c"]))
             keys.append(f'command="exec {enter} \\"$SSH_ORIGINAL_COMMAND\\"" {(folder / f"{name}.pub").read_text()}')
@@ -55,20 +61,14 @@ def sshd(folder, shell):
         f"HostName 127.0.0.1\nPort {port}\nUser root\nIdentitiesOnly yes\nUserKnownHostsFile {folder}/known_hosts\n"
     )
     (folder / "config").write_text(f"{common}{''.join(hosts)}")
-    (folder / "ssh").write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} -F {folder}/config "$@"\n')
+    (folder / "ssh").write_text(f'#!/bin/sh\nexec {shlex.join(_openssh("ssh"))} -F {folder}/config "$@"\n')
     (folder / "ssh").chmod(0o755)
     options = (f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={folder}/authorized_keys", "StrictModes=no")
-    argv = [
-        program,
-        "-D",
-        "-f",
-        os.devnull,
-        "-h",
-        folder / "host",
-        *(f"-o{each}" for each in options),
-        "-oPidFile=none",
-    ]
-    private_run = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /run; mkdir /run/sshd; exec "$@"', "sh"]
+    argv = [*_openssh("sshd"), "-D", "-r", "-f", os.devnull, "-h", folder / "host"]  # -r: it cannot exec itself
+    argv += [f"-o{each}" for each in (*options, "PidFile=none")]
+    (folder / "passwd").write_text("root:*:0:0::/:/bin/sh\nsshd:*:65534:65534::/run/sshd:/bin/false\n")
+    script = 'mount -t tmpfs none /run && mkdir /run/sshd && mount --bind "$0" /etc/passwd && exec "$@"'
+    private_run = ["unshare", "--mount", "sh", "-c", script, folder / "passwd"]
     with subprocess.Popen([*private_run, *argv]) as server:
         try:
             wait_until(lambda: listens(port), "sshd")
