@@ -16,20 +16,12 @@ from typing import NamedTuple
 
 from support.command import INITLAB, environment, initlab
 from support.host import Enclosure
-from support.private_docker import private_docker
 
 ROUNDS = 3
 ONE = "1.34.3"
 TEN = "1.17.5,1.20.3,1.21.2,1.22.4,1.23.6,1.25.3,1.29.4,1.31.4,1.33.4,1.34.3"
 WHOLE = (f"--kube={ONE}",)
 CORE = ("-m", "core", *WHOLE)
-FIRST_POD = """
-import pathlib, time
-
-def test_first_pod(apply):
-    assert apply("count-file-init.yaml").wait_running().ready
-    pathlib.Path({stamp!r}).write_text(str(time.time()))
-"""
 
 
 class Cost(NamedTuple):
@@ -92,20 +84,6 @@ def start_up() -> None:
         ratio(f"initlab {argv[-1]} against importing typer", top, floor, "at most 3")
 
 
-def first_pod() -> None:
-    def seconds(provider: str, **how: object) -> float:
-        began = time.time()
-        initlab("run", folder / "case.py", *WHOLE, f"--provider={provider}", f"--out={folder}/out", **how).expect(0)
-        return float((folder / "stamp").read_text()) - began
-
-    with tempfile.TemporaryDirectory() as name, private_docker(folder := Path(name)) as engine:
-        (folder / "case.py").write_text(FIRST_POD.format(stamp=str(folder / "stamp")))
-        initlab("fetch", "--node-image", *WHOLE, env=engine.env).expect(0)
-        kind = median(seconds("kind", env=engine.env, prefix=engine.prefix) for _ in range(ROUNDS))
-        local = median(seconds("local") for _ in range(ROUNDS))
-    ratio("command to first pod running, kind against local", kind, local, "at least 4")
-
-
 def slowest() -> None:
     alone = cost("unstarted_app_stays_waiting", *WHOLE)
     ratio("core against its slowest case", cost(*CORE).seconds, alone.seconds, "at most 1.25")
@@ -130,7 +108,7 @@ def serial() -> None:
     ratio("core one case after another, against core", cost(*CORE, "-n0").seconds, cost(*CORE).seconds, "at least 4")
 
 
-ROWS = {each.__name__: each for each in (start_up, first_pod, slowest, whole, memory, versions, serial)}
+ROWS = {each.__name__: each for each in (start_up, slowest, whole, memory, versions, serial)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - ROWS.keys():

@@ -30,6 +30,7 @@ class Engine:
 
 @contextmanager
 def private_docker(folder: Path):
+    assert Path("/guest/units").is_dir(), "A kind node is privileged, and is started only inside the qemu guest."
     target = Target(version="1.23.6", runtime="docker")
     files = components.files(target, "0" * 32)  # with no firewall rules: Docker's own proxy publishes the API
     with ExitStack() as undo:
