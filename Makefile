@@ -28,16 +28,16 @@ matrix: .venv/.run
 	$(BIN)/initlab run --exact --kube $$($(BIN)/python ci/matrix.py versions) $(ARGS)
 
 test-long: .venv/.dev
-	$(BIN)/pytest -m long tests/real $(ARGS)
+	$(BIN)/pytest -m long --ignore tests/cases/test_no_flips.py --ignore tests/clusters $(ARGS)
 
 test-flips: .venv/.dev
-	$(BIN)/pytest tests/flips $(ARGS)
+	$(BIN)/pytest tests/cases/test_no_flips.py $(ARGS)
 
 test-kind: .venv/.dev
-	$(BIN)/pytest tests/kind $(ARGS)
+	$(BIN)/pytest tests/clusters/test_kind.py $(ARGS)
 
 test-vm: .venv/.dev
-	$(BIN)/pytest tests/vm $(ARGS)
+	$(BIN)/pytest tests/clusters/test_cgroup_v2.py $(ARGS)
 
 bench: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python bench/speed.py $(ARGS)

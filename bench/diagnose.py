@@ -1,6 +1,6 @@
 """Time `initlab diagnose` on large JSON dumps: python bench/diagnose.py [PODS ...]
 
-The pods are the recorded ones in tests/diagnosis/dumps, indented as kubectl does. One in a hundred is sick.
+The pods are the recorded ones in tests/diagnose/dumps, indented as kubectl does. One in a hundred is sick.
 The target is 50,000 pods in under 20 s and 1.5 GiB, growing linearly.
 """
 
@@ -13,7 +13,7 @@ import textwrap
 import time
 from pathlib import Path
 
-DUMPS = Path(__file__).parent.parent / "tests" / "diagnosis" / "dumps"
+DUMPS = Path(__file__).parent.parent / "tests" / "diagnose" / "dumps"
 SICK_ONE_IN = 100
 
 

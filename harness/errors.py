@@ -15,7 +15,7 @@ class InitlabError(Exception):
         super().__init__(f"{cause}\n{cure}" if cure else cause)
 
 
-class WrongCall(InitlabError):
+class UsageError(InitlabError):
     """The arguments or a file that they name are wrong. Nothing was started."""
 
     exit_status = 2

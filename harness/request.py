@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .errors import WrongCall
+from .errors import UsageError
 
 TARGET, KIND, EXISTING, RUN = "target", "kind", "existing", "run"
 
@@ -63,9 +63,9 @@ class Request:
     def require_sound_numbers(self) -> None:
         for name in ("timeout_scale", "max_clusters", "repeat"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise WrongCall(f"{flag_name(name)} must be a number above 0, not {value}.")
+                raise UsageError(f"{flag_name(name)} must be a number above 0, not {value}.")
         if self.repeat > _MOST_REPEATS:
-            raise WrongCall(f"--repeat takes at most {_MOST_REPEATS}.", "Merge several runs with `initlab report`.")
+            raise UsageError(f"--repeat takes at most {_MOST_REPEATS}.", "Merge several runs with `initlab report`.")
 
 
 def flag_name(name: str) -> str:
@@ -83,7 +83,7 @@ def target_request(arguments: Sequence[str]) -> Request:
     given: dict[str, Any] = {}
     for flag, equals, value in (each.partition("=") for each in arguments):
         if flag not in known:
-            raise WrongCall(f"The results name a target by {flag}, which is unknown here.", "Upgrade initlab.")
+            raise UsageError(f"The results name a target by {flag}, which is unknown here.", "Upgrade initlab.")
         if known[flag].type == list[str] | None:
             given.setdefault(known[flag].name, []).append(value)
         else:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from .errors import WrongCall
+from .errors import UsageError
 
 Release = tuple[int, int, int]
 CgroupMode = Literal["v1", "v2"]
@@ -18,7 +18,7 @@ def release(version: str) -> Release:
     """The upstream release behind a version string such as `v1.29.4-eks-036c24b`."""
     found = re.match(r"v?(\d+)\.(\d+)\.(\d+)", version)
     if not found:
-        raise WrongCall(f"{version!r} is not a Kubernetes version.", "Write it like 1.34.3.")
+        raise UsageError(f"{version!r} is not a Kubernetes version.", "Write it like 1.34.3.")
     return int(found[1]), int(found[2]), int(found[3])
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import StagingError, WrongCall
+from ..errors import StagingError, UsageError
 from ..request import KIND, RUN, TARGET, Request, words
 from .flags import say, with_request
 
@@ -25,14 +25,14 @@ def _row(request: Request, ends: list[str]) -> list[str]:
     from ..clusters.providers import PROVIDERS
 
     if len(words(request.runtime)) > 1:
-        raise WrongCall("A bisection has one runtime.", "Name one with --runtime.")
+        raise UsageError("A bisection has one runtime.", "Name one with --runtime.")
     if len(words(ends)) != 2:
-        raise WrongCall("--from and --to each take one version, and not the same.", "Such as --from 1.20 --to 1.34.")
+        raise UsageError("--from and --to each take one version, and not the same.", "Such as --from 1.20 --to 1.34.")
     targets = matrix.targets(dataclasses.replace(request, kube=ends), [], say, to_run=True)
     if len(targets) < 2:
-        raise WrongCall(f"Of --from and --to, only {targets[0].version} is left.", "Name two versions that can run.")
+        raise UsageError(f"Of --from and --to, only {targets[0].version} is left.", "Name two versions that can run.")
     low, high = sorted((each.version for each in targets), key=Version)
-    offered = PROVIDERS[targets[0].provider].offered()
+    offered = PROVIDERS[targets[0].provider].available()
     return [low, *(each for each in offered if Version(low) < Version(each) < Version(high)), high]
 
 
@@ -83,7 +83,7 @@ def bisect(
 
     Exits with 0 if it found them, 1 if the ends behave alike, and 3 if too few versions gave an answer.
     """
-    from ..plugin.output import new_folder
+    from ..engine.output import new_folder
     from ..verdicts import bisecting
 
     versions = _row(request, [start, end])

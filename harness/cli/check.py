@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import WrongCall
+from ..errors import UsageError
 from ..request import EXISTING, KIND, TARGET, Request
 from .flags import say, with_request
 
@@ -27,12 +27,12 @@ def check(
     Exits with 0 if it survives, 1 if not, 2 on a wrong call, and 3 if it could not be staged.
     The workload really runs: a privileged one is root on this machine.
     """
-    from ..checking import checkup, images, inputs, wording
+    from ..check import checkup, images, inputs, summary
     from ..clusters import matrix, providers
-    from ..clusters.registry import Home
+    from ..clusters.registry import ClusterDir
     from ..kube.manifests import long_name
-    from ..kube.waiting import set_scale
-    from ..reports.sentences import printable
+    from ..reports.messages import printable
+    from ..waiting import set_scale
 
     set_scale(request.timeout_scale)
     subjects, left_out = inputs.read(files)
@@ -40,14 +40,14 @@ def check(
         say(printable(line))
     swaps = images.swaps(swap or [])
     for unused in swaps.keys() - set(map(long_name, checkup.images_of(subjects))):
-        raise WrongCall(f"--image names {unused}, which no workload uses.", "Write OLD as the manifest has it.")
+        raise UsageError(f"--image names {unused}, which no workload uses.", "Write OLD as the manifest has it.")
     checkup.rename_images(subjects, swaps)
     if given and request.provider == "existing":
-        raise WrongCall("An existing cluster pulls its own images.", "Leave out --image-archive.")
+        raise UsageError("An existing cluster pulls its own images.", "Leave out --image-archive.")
     targets = matrix.targets(request, [], say, to_run=True)
     providers.require_supported(targets)
     trials = []
-    scratch = Home("run")  # the next run removes it if this one is killed
+    scratch = ClusterDir("run")  # the next run removes it if this one is killed
     try:
         archives: list[Path] = []
         if request.provider != "existing":
@@ -57,8 +57,8 @@ def check(
         for target in targets:
             say(f"Staging three faults for each workload on {target.id}.")
             for subject, own in checkup.checkup(target, subjects, archives):
-                say(f"\n{wording.text(subject, target.id, own)}")
+                say(f"\n{summary.text(subject, target.id, own)}")
                 trials += own
     finally:
         scratch.remove()
-    raise typer.Exit(wording.exit_status(trials))
+    raise typer.Exit(summary.exit_status(trials))

@@ -9,14 +9,14 @@ from .flags import say
 
 def clean(downloads: Annotated[bool, typer.Option("--cache", help="Also empty the download cache.")] = False) -> None:
     """Remove what killed runs left behind. Runs that are alive, and results, are not touched."""
-    from ..clusters import kept, registry
+    from ..clusters import detached, registry
     from ..clusters.providers import PROVIDERS
     from ..errors import StagingError
-    from ..reports.sentences import counted
+    from ..reports.messages import counted
     from ..supply import cache
 
     clusters = [name for provider in PROVIDERS.values() for name in provider.reap()]
-    kept.reap()
+    detached.reap()
     list(registry.leftovers("run"))
     for name in clusters:
         say(f"Removed {name}")

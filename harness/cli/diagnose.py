@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import WrongCall
+from ..errors import UsageError
 
 
 def diagnose(
@@ -28,20 +28,20 @@ def diagnose(
     Reads files, standard input, or, with any of --kubeconfig, --context, -n and -A, a live cluster,
     which it does not change.
     """
-    from ..diagnosis import output
-    from ..diagnosis.sources import Dumps, LiveCluster, Source
-    from ..diagnosis.survey import survey
+    from ..diagnose import output
+    from ..diagnose.sources import Dumps, LiveCluster, Source
+    from ..diagnose.survey import survey
 
     named = {"--kubeconfig": kubeconfig, "--context": context, "-n": namespace}
     for flag in (flag for flag, value in named.items() if value == ""):
-        raise WrongCall(f"{flag} is empty.", "Give it a value, or leave it out.")
+        raise UsageError(f"{flag} is empty.", "Give it a value, or leave it out.")
     live = everywhere or any(named.values())
     if files and live:
-        raise WrongCall("--kubeconfig, --context, -n and -A are for a live cluster.", "Leave out them or the files.")
+        raise UsageError("--kubeconfig, --context, -n and -A are for a live cluster.", "Leave out them or the files.")
     if namespace and everywhere:
-        raise WrongCall("-n and -A contradict each other.", "Leave out one.")
+        raise UsageError("-n and -A contradict each other.", "Leave out one.")
     if not (files or live) and sys.stdin.isatty():
-        raise WrongCall("There are no pods to read.", "Name a file, pipe in `kubectl get -o json`, or add -n or -A.")
+        raise UsageError("There are no pods to read.", "Name a file, pipe in `kubectl get -o json`, or add -n or -A.")
     kubeconfig = kubeconfig and str(Path(kubeconfig).expanduser())
     source: Source = LiveCluster(kubeconfig, context, namespace, everywhere) if live else Dumps(files or ["-"])
     result = survey(source)

@@ -11,8 +11,8 @@ from .flags import say
 _DISK_BYTES = 2e9
 
 
-def _report(met: bool, what: str, cure: str = "") -> bool:
-    say(f"  {'ok     ' if met else 'MISSING'}  {what}" + ("" if met else f"\n           {cure}"))
+def _report(met: bool, what: str, fix: str = "") -> bool:
+    say(f"  {'ok     ' if met else 'MISSING'}  {what}" + ("" if met else f"\n           {fix}"))
     return met
 
 
@@ -39,7 +39,7 @@ def doctor() -> None:
     from ..clusters.local.requirements import requirements
 
     say("The local provider")
-    local = all(_report(each.met, each.name, each.cure) for each in requirements())
+    local = all(_report(each.met, each.name, each.fix) for each in requirements())
     say("The kind provider")
     no_kind = KindProvider().obstacle()
     _report(not no_kind, "a Docker engine on this machine", no_kind or "")

@@ -51,7 +51,7 @@ def listing() -> None:
         versions = f"Unknown. {error}"
     _table("Versions on offer (* is in the cache)", [("local", versions), ("kind", " ".join(pinned()))])
     if any((location() / "clusters").glob("kept-*")):
-        from ..clusters.kept import running
+        from ..clusters.detached import running
 
         if rows := [(each.name, f"{each.target.id}, kubeconfig {each.kubeconfig}") for each in running()]:
             _table("Clusters that are up", rows)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InitlabError, StagingError, WrongCall
+from ..errors import InitlabError, StagingError, UsageError
 from .flags import say
 
 if TYPE_CHECKING:
-    from ..clusters.existing.prune_plan import PrunePlan
     from ..node_ops.runtime import Container
+    from ..prune.plan import PrunePlan
 
 
 def _name(container: "Container") -> str:
@@ -23,7 +23,7 @@ def _name(container: "Container") -> str:
 
 def _carry_out(plan: "PrunePlan", yes: bool) -> int:
     """Returns how many removals failed."""
-    from ..reports.sentences import counted, printable
+    from ..reports.messages import counted, printable
 
     steps: list[tuple[str, Callable[[], None]]] = [
         (_name(each), partial(plan.runtime.remove, each.id)) for each in plan.remove
@@ -65,25 +65,26 @@ def prune(
     cluster: Annotated[str | None, _text("--cluster", "NAME", "Try it on a cluster from `initlab up`.")] = None,
 ) -> None:
     """Remove a node's exited containers, but spare those that the kubelet would run again."""
-    from ..clusters import kept
+    from ..clusters import detached
     from ..clusters.connect import shell_of
-    from ..clusters.existing import node_access, prune_plan
+    from ..clusters.existing import node_access
     from ..kube.api import Api
     from ..node_ops.shell import OwnShell
+    from ..prune.plan import plan_for
 
     if cluster and (node_ssh or kubeconfig or context):
-        raise WrongCall(
+        raise UsageError(
             "--cluster brings its own way to the node.", "Leave out --node-ssh, --kubeconfig and --context."
         )
     if not (node_ssh or cluster) and os.geteuid():
         raise StagingError("Only root can reach this machine's runtime.", "Use sudo, or --node-ssh for another node.")
-    own = kept.find(cluster).access if cluster else None
+    own = detached.find(cluster).access if cluster else None
     api = Api(own.kubeconfig, own.context) if own else Api(kubeconfig, context)
     with ExitStack() as undo:
         way = own.node if own else node_access.by_ssh(node_ssh, undo) if node_ssh else None
         shell = shell_of(way, api) if way else OwnShell()
         try:
-            plan = prune_plan.plan(api, shell, node, own.runtime_socket if own else socket, images=images)
+            plan = plan_for(api, shell, node, own.runtime_socket if own else socket, images=images)
         except InitlabError as error:
             error.args = (f"{error}\nNothing was removed.",)
             raise

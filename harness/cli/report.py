@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import WrongCall
+from ..errors import UsageError
 from ..files import write_atomically
 
 _STDOUT = Path("-")
@@ -20,7 +20,7 @@ def _require_sound_outputs(outputs: list[Path], inputs: list[Path]) -> None:
     resolved = [path.resolve() for path in outputs]
     for path, real in zip(outputs, resolved, strict=True):
         if real in inputs or resolved.count(real) > 1:
-            raise WrongCall(f"{path} is already one of this command's results or reports.", "Choose another name.")
+            raise UsageError(f"{path} is already one of this command's results or reports.", "Choose another name.")
 
 
 def _write(path: Path, text: str) -> None:
@@ -34,7 +34,7 @@ def _write(path: Path, text: str) -> None:
         else:
             write_atomically(path.resolve(), text)
     except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
-        raise WrongCall(f"Cannot write {path}: {error.strerror}.", "Name a file that you may write.") from error
+        raise UsageError(f"Cannot write {path}: {error.strerror}.", "Name a file that you may write.") from error
 
 
 def report(
@@ -68,7 +68,7 @@ def report(
     from ..verdicts.reading import find, read_shards
 
     if (svg is None) != (case is None):
-        raise WrongCall("--svg and --case go together.", "Write it like --svg out.svg --case removed_init_not_rerun.")
+        raise UsageError("--svg and --case go together.", "Write it like --svg out.svg --case removed_init_not_rerun.")
     inputs = find([*folders, *filter(None, [against])])
     outputs = list(filter(None, (html, markdown, junit, svg)))
     _require_sound_outputs(outputs, inputs)

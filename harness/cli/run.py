@@ -41,8 +41,8 @@ def run(
     """
     from rich.console import Console
 
+    from ..engine.rerun import Rerun
     from ..plugin.launch import launch
-    from ..plugin.rerun import Rerun
     from ..reports.terminal import summary
 
     cases = _take_strays(request, cases or [])

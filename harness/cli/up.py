@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import WrongCall
+from ..errors import UsageError
 from ..request import KIND, TARGET, Request
 from .flags import say, with_request
 
@@ -18,17 +18,17 @@ Name = Annotated[
 def up(request: Request) -> None:
     """Start a cluster and leave it running. By default, the newest version."""
     from ..clusters import matrix, providers
-    from ..clusters.kept import KeptCluster
-    from ..kube.waiting import set_scale
+    from ..clusters.detached import DetachedCluster
+    from ..waiting import set_scale
 
     if request.provider == "existing":
-        raise WrongCall("An existing cluster is up already.", "Use --provider local or kind.")
+        raise UsageError("An existing cluster is up already.", "Use --provider local or kind.")
     set_scale(request.timeout_scale)
     targets = matrix.targets(request, [], say, to_run=True)
     providers.require_supported(targets)
     providers.fetch(targets)
     for target in targets:
-        cluster = KeptCluster(target)
+        cluster = DetachedCluster(target)
         try:
             cluster.start()
             say(cluster.keep().directions())
@@ -41,10 +41,10 @@ def shell(
     command: Annotated[str | None, typer.Option("-c", metavar="COMMAND", help="Run this, and exit as it does.")] = None,
 ) -> None:
     """Open a shell on the node of a cluster that is up."""
-    from ..clusters import kept
+    from ..clusters import detached
     from ..clusters.node_shell import command_line
 
-    argv = command_line(kept.find(name), command)
+    argv = command_line(detached.find(name), command)
     if command is None and os.isatty(0):
         say("`kubectl` talks to this cluster. `containers` lists the node's; `containers rm ID` removes one.")
     os.execvp(argv[0], argv)
@@ -54,13 +54,13 @@ def down(
     name: Name = None, everything: Annotated[bool, typer.Option("--all", help="Every cluster that is up.")] = False
 ) -> None:
     """Remove a cluster that `up` or `run --keep` left running, with all that is in it."""
-    from ..clusters import kept
+    from ..clusters import detached
 
     if everything and name:
-        raise WrongCall("--all takes no name.", "Leave out one or the other.")
-    entries = kept.running() if everything or not (name or kept.running()) else [kept.find(name)]
+        raise UsageError("--all takes no name.", "Leave out one or the other.")
+    entries = detached.running() if everything or not (name or detached.running()) else [detached.find(name)]
     for entry in entries:
-        kept.end(entry)
+        detached.end(entry)
         say(f"{entry.name} is down.")
     if not entries:
         say("No cluster is up.")

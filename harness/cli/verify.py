@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import WrongCall
+from ..errors import UsageError
 from ..files import write_atomically
 from ..request import KIND, RUN, TARGET, Request
 from .flags import Cases, Keywords, Marks, say, with_request
@@ -36,15 +36,15 @@ def verify(
     from ..verdicts import known_bugs, verifying
 
     if not request.kubelet:
-        raise WrongCall("There is no candidate.", "Write it like `initlab verify --kube 1.20.3 --kubelet ./kubelet`.")
+        raise UsageError("There is no candidate.", "Write it like `initlab verify --kube 1.20.3 --kubelet ./kubelet`.")
     record = known_bugs.load(request.known_bugs or [])
     required = list(known_bugs.find(record, bug).cases) if bug else []
     candidate, *more = matrix.targets(request, record, say, to_run=True)
     if more:
-        raise WrongCall("A candidate is verified against one target.", "Name one version and one runtime.")
+        raise UsageError("A candidate is verified against one target.", "Name one version and one runtime.")
     (stock,) = matrix.targets(dataclasses.replace(request, kubelet=None), record, lambda _: None, to_run=True)
     if stock == candidate:
-        raise WrongCall("The candidate is the very file that --kube-dir runs.", "Name another with --kubelet.")
+        raise UsageError("The candidate is the very file that --kube-dir runs.", "Name another with --kubelet.")
     assert candidate.kubelet
     if candidate.kubelet_release[:2] != release(stock.version)[:2]:
         say(

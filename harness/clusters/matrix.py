@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from ..errors import StagingError, WrongCall
+from ..errors import StagingError, UsageError
 from ..request import EXISTING, Request, flag_name, words
 from ..supply import own_binaries
 from ..target import KubeletSettings, Target
@@ -39,7 +39,7 @@ def _pairs(flag: str, items: Sequence[str], example: str) -> dict[str, Any]:
         except (yaml.YAMLError, TypeError):
             value = None
         if not key or value is None:
-            raise WrongCall(f"{flag} cannot take {item!r}.", f"Write it like {example}.")
+            raise UsageError(f"{flag} cannot take {item!r}.", f"Write it like {example}.")
     return found
 
 
@@ -47,12 +47,12 @@ def _feature_gates(request: Request) -> dict[str, bool]:
     gates = _pairs("--feature-gates", words(request.feature_gates), "SidecarContainers=true")
     for name, value in gates.items():
         if not isinstance(value, bool):
-            raise WrongCall(f"The feature gate {name} must be true or false, not {value!r}.")
+            raise UsageError(f"The feature gate {name} must be true or false, not {value!r}.")
     return gates
 
 
 def default_versions(provider: Provider, record: Sequence[Bug]) -> list[str]:
-    offered = provider.offered()
+    offered = provider.available()
     if not offered:
         raise StagingError("No Kubernetes version is on offer for this machine.", "Name one with --kube.")
     scopes = [scope for bug in record if bug.id == _HEADLINE_BUG for scope in bug.applies]
@@ -63,16 +63,16 @@ def default_versions(provider: Provider, record: Sequence[Bug]) -> list[str]:
 def _require_fitting_flags(request: Request, provider: str) -> None:
     for name, providers in _ONLY_FOR.items():
         if getattr(request, name) and provider not in providers:
-            raise WrongCall(
+            raise UsageError(
                 f"{flag_name(name)} does not go with the {provider} provider.",
                 f"Leave it out, or use --provider {' or '.join(providers)}.",
             )
     for unknown in set(words(request.runtime)) - set(_RUNTIMES):
-        raise WrongCall(f"There is no runtime {unknown!r}.", f"Choose from {', '.join(_RUNTIMES)}.")
+        raise UsageError(f"There is no runtime {unknown!r}.", f"Choose from {', '.join(_RUNTIMES)}.")
     if request.kube is not None and not words(request.kube):
-        raise WrongCall("--kube names no version.", "Write it like --kube 1.20.3,1.34.")
+        raise UsageError("--kube names no version.", "Write it like --kube 1.20.3,1.34.")
     if request.kubelet and not (request.kube or request.kube_dir or request.node_image):
-        raise WrongCall("--kubelet needs a control plane to join.", "Name its version with --kube.")
+        raise UsageError("--kubelet needs a control plane to join.", "Name its version with --kube.")
 
 
 def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None], *, to_run: bool) -> list[Target]:
@@ -109,7 +109,7 @@ def _possible(wanted: Sequence[Target], provider: Provider, say: Callable[[str],
     lines = [f"{runtime} on {', '.join(versions)}: {why}." for (runtime, why), versions in left_out.items()]
     possible = [target for target in wanted if not provider.impossible(target)]
     if not possible:
-        raise WrongCall(
+        raise UsageError(
             f"There can be no {lines[0]}", "Use --runtime containerd, or --provider local with a version before 1.24."
         )
     for line in lines:

@@ -5,23 +5,23 @@ import shutil
 import sys
 from pathlib import Path
 
-from ..errors import WrongCall
+from ..errors import UsageError
 from ..kube.api import Api
 from ..node_ops.namespace_shell import NamespaceShell
 from ..node_ops.shell import NODE_PATH, write_file
 from ..supply import binaries
 from .access import ByContainer, ByNamespace
 from .connect import shell_of
-from .kept import Kept
+from .detached import Detached
 
 _CONTAINERS, _KUBECTL = "/usr/local/bin/containers", "/usr/local/bin/kubectl"
 
 
-def command_line(entry: Kept, command: str | None) -> list[str]:
+def command_line(entry: Detached, command: str | None) -> list[str]:
     """`command` is the user's own, for the node's shell to run."""
     node, target = entry.access.node, entry.target
     if not isinstance(node, ByNamespace | ByContainer):
-        raise WrongCall(f"{entry.name} is your own cluster.", "Reach its node with ssh or `kubectl debug node`.")
+        raise UsageError(f"{entry.name} is your own cluster.", "Reach its node with ssh or `kubectl debug node`.")
     shell = shell_of(node, Api(entry.access.kubeconfig))
     write_file(shell, _CONTAINERS, (Path(__file__).with_name("templates") / "containers.sh").read_bytes())
     shell.run(["chmod", "+x", _CONTAINERS])

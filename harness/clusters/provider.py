@@ -20,7 +20,7 @@ class Provider(Protocol):
     def obstacle(self) -> str | None:
         """Why this machine cannot use the provider, and the cure."""
 
-    def offered(self) -> list[str]:
+    def available(self) -> list[str]:
         """Versions, oldest first."""
 
     def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:

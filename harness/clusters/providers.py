@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from ..errors import StagingError, WrongCall
-from ..kube.waiting import cancelling
+from ..errors import StagingError, UsageError
 from ..target import Target
+from ..waiting import cancelling
 from .existing.provider import ExistingProvider
 from .kind.provider import KindProvider
 from .local.provider import LocalProvider
@@ -24,7 +24,7 @@ def choose(name: str) -> tuple[str, str | None]:
             raise StagingError("This machine can start no cluster.", f"{not_local}\n{not_kind}")
         return "kind", f"Using the kind provider. {not_local.partition('. ')[0]}."
     if name not in PROVIDERS:
-        raise WrongCall(f"There is no provider {name!r}.", f"Choose from auto, {', '.join(PROVIDERS)}.")
+        raise UsageError(f"There is no provider {name!r}.", f"Choose from auto, {', '.join(PROVIDERS)}.")
     return name, None
 
 

@@ -19,7 +19,7 @@ def _registry_lock() -> filelock.BaseFileLock:
     return filelock.FileLock(cache.folder("locks") / "clusters")
 
 
-class Home:
+class ClusterDir:
     """The folder of one cluster, named `PROVIDER-RANDOM`, and the hold on it."""
 
     def __init__(self, provider: str) -> None:

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from ..errors import CommandError, StagingError, WrongCall
-from .waiting import scaled
+from ..errors import CommandError, StagingError, UsageError
+from ..waiting import scaled
 
 Json = dict[str, Any]
 
@@ -26,14 +26,14 @@ class ApiError(StagingError):
 
     def __init__(self, status: int, request: str, message: str) -> None:
         self.status, self.message = status, message
-        cure = ""
+        fix = ""
         if status == 401:
-            cure = "The credentials are wrong or have expired. Log in again, so that `kubectl get nodes` works."
+            fix = "The credentials are wrong or have expired. Log in again, so that `kubectl get nodes` works."
         elif status == 403 and "violates PodSecurity" in message:
-            cure = "If you may exempt initlab, add --namespace-label pod-security.kubernetes.io/enforce=privileged."
+            fix = "If you may exempt initlab, add --namespace-label pod-security.kubernetes.io/enforce=privileged."
         elif status == 403 and " cannot " in message:
-            cure = "Grant that verb on that resource, or use another --context."
-        super().__init__(f"The API server refused {request} ({status}): {message}", cure)
+            fix = "Grant that verb on that resource, or use another --context."
+        super().__init__(f"The API server refused {request} ({status}): {message}", fix)
 
 
 class Unreachable(StagingError):
@@ -50,7 +50,7 @@ class Api:
             config.load_kube_config(kubeconfig, context, self._settings, persist_config=False)
             self.context: str = context or config.list_kube_config_contexts(kubeconfig)[1]["name"]
         except (config.ConfigException, yaml.YAMLError, TypeError, AttributeError, ValueError, OSError) as error:
-            raise WrongCall(
+            raise UsageError(
                 f"Cannot use the kubeconfig {kubeconfig or Path('~/.kube/config')}: {error}",
                 "Check --kubeconfig and --context with `kubectl config get-contexts`.",
             ) from error

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from typing import Literal, Protocol
 
+from ..waiting import TimedOut, poll, scaled
 from .snapshots import Snapshot
-from .waiting import TimedOut, poll, scaled
 
 # The kubelet restarts a container at once, then after this long, and doubles that each time.
 _FIRST_BACK_OFF = 10
@@ -31,7 +31,7 @@ def _milestones(pod: Snapshot, seconds: float) -> Iterator[Hashable]:
             yield each.name, each.restarts, each.state, each.started, each.ready
 
 
-def comes_about(probe: Callable[[], object], subject: Subject, seconds: float) -> bool:
+def eventually_holds(probe: Callable[[], object], subject: Subject, seconds: float) -> bool:
     """False only when the subject has reached no new state for `seconds`, nor while it was then settled."""
 
     def present() -> set[Hashable]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..documents import reader
 from ..errors import StagingError
-from . import documents
 
 Json = dict[str, Any]
 
@@ -23,7 +23,7 @@ def load(name: str | Path, folders: Sequence[Path]) -> list[Json]:
     path = next((folder / name for folder in folders if (folder / name).is_file()), None)
     if path is None:
         raise StagingError(f"There is no manifest {name}.", f"Looked in {', '.join(map(str, folders))}.")
-    objects = [each.object for each in documents.read(str(path))]
+    objects = [each.object for each in reader.read(str(path))]
     if not objects or not all(each.get("apiVersion") and isinstance(each.get("metadata"), dict) for each in objects):
         raise StagingError(f"{path} is no manifest.", "Each document in it needs an apiVersion, a kind and metadata.")
     return objects

@@ -8,12 +8,12 @@ from typing import Any, Protocol, TypeVar
 
 from ..errors import StagingError
 from ..files import bundled
+from ..waiting import wait_until
 from . import manifests
 from .api import Api, ApiError, Json, group_path
 from .pod_watch import PodWatch
+from .recorder import Recorder
 from .snapshots import Snapshot
-from .timeline import Timeline
-from .waiting import wait_until
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ class Namespace:
         self.api, self.placement = api, placement
         self.name = f"initlab-{hint[:40].strip('-')}-{secrets.token_hex(3)}"
         self.path = f"/api/v1/namespaces/{self.name}"
-        self.timeline = Timeline()
+        self.timeline = Recorder()
         self.applied: list[Json] = []
         self._created: list[str] = []
         self.files: PodFiles | None = None

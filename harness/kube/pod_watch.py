@@ -5,12 +5,12 @@ import time
 
 from ..errors import StagingError
 from .api import AS_TABLE, Api, Json, Watch
+from .recorder import Recorder
 from .snapshots import Snapshot
-from .timeline import Timeline
 
 
 class PodWatch:
-    def __init__(self, api: Api, namespace: str, timeline: Timeline) -> None:
+    def __init__(self, api: Api, namespace: str, timeline: Recorder) -> None:
         self._api, self._timeline = api, timeline
         self._path = f"/api/v1/namespaces/{namespace}/pods"
         self._stopped = threading.Event()

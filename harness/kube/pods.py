@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Self
 
 from ..errors import CommandError, StagingError, Unsupported
+from ..waiting import poll
 from .api import ApiError, Json
 from .manifests import containers_of, other_name
 from .namespace import Namespace
 from .snapshots import ContainerStatus, Snapshot
 from .sync_proof import prove_synced
-from .waiting import poll
 
 # Containers add a line to this file in an emptyDir each time they run. `restartCount` misses re-runs.
 LEDGER = "/ledger/runs"

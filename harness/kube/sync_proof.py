@@ -5,10 +5,10 @@ import secrets
 from typing import TYPE_CHECKING
 
 from ..errors import CommandError
+from ..waiting import poll
 from .api import ApiError
 from .manifests import SYNC_FOLDER
 from .namespace import Namespace
-from .waiting import poll
 
 if TYPE_CHECKING:
     from .pods import Pod

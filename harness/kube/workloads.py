@@ -5,11 +5,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
+from ..waiting import poll, scaled
 from .api import Json
 from .namespace import Namespace
 from .pods import Pod
 from .snapshots import Snapshot
-from .waiting import poll, scaled
 
 # These objects are polled, not watched. Their controllers take seconds, so this is often enough.
 _POLL_SECONDS = 0.5

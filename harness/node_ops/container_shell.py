@@ -7,7 +7,7 @@ from typing import Any
 from docker.utils.socket import STDOUT, frames_iter
 
 from ..errors import CommandError
-from ..kube.waiting import wait_until
+from ..waiting import wait_until
 from .docker_engine import docker_errors, socket_client
 from .shell import with_closed_stdin
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from urllib.parse import unquote
 
 from ..errors import StagingError
-from ..kube.waiting import scaled
+from ..waiting import scaled
 from .shell import Shell
 
 if TYPE_CHECKING:

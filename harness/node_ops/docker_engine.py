@@ -12,7 +12,7 @@ import requests
 import requests.adapters
 
 from ..errors import StagingError
-from ..kube.waiting import scaled
+from ..waiting import scaled
 from .runtime import POD_UID, Container, Details, Image, Sandbox, State, container_from
 from .shell import Shell
 

@@ -7,8 +7,8 @@ from ..errors import StagingError
 from ..kube.namespace import Namespace
 from ..kube.pods import Pod
 from .machine import Machine
+from .node_watch import NodeWatch
 from .pruning import safely_removable
-from .recorder import Recorder
 from .runtime import NAMESPACE, POD_UID, Container
 
 # The kubelet collects garbage once a minute. Two rounds, because the first may come too early.
@@ -16,7 +16,7 @@ _COLLECTOR_SECONDS = 150
 
 
 class Node:
-    def __init__(self, machine: Machine, namespace: Namespace, recorder: Recorder) -> None:
+    def __init__(self, machine: Machine, namespace: Namespace, recorder: NodeWatch) -> None:
         self._runtime, self._namespace, self._recorder = machine.runtime, namespace, recorder
         self._timeline = namespace.timeline
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ..errors import CommandError, StagingError
-from ..kube.waiting import poll, scaled, wait_until
+from ..waiting import poll, scaled, wait_until
 from .namespace_shell import NamespaceShell
 from .shell import Shell
 
@@ -89,7 +89,7 @@ def _matching(shell: Shell, source: list[str], texts: Sequence[str]) -> str:
     return shell.run(["sh", "-c", script, "sh", "\n".join(texts), *source]).decode(errors="replace")
 
 
-def last_words(services: Services, name: str) -> str:
+def log_tail(services: Services, name: str) -> str:
     """The end of a daemon's log, without the stack traces and usage text that bury the cause."""
     lines = services.log(name).splitlines()
     noise = re.compile(r"\s|$|goroutine \d|created by |[\w./*()-]+\(.*\)$|[\w ]+ flags:$|Usage:|Flags:")

@@ -8,7 +8,7 @@ from subprocess import DEVNULL, PIPE
 from typing import Protocol
 
 from ..errors import CommandError, StagingError
-from ..kube.waiting import poll, scaled
+from ..waiting import poll, scaled
 
 NODE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 COMMAND_SECONDS = 120

@@ -12,7 +12,7 @@ from ..kube.namespace import Namespace
 from ..kube.pods import Pod
 from .machine import Machine
 from .node import Node
-from .recorder import Recorder
+from .node_watch import NodeWatch
 from .runtime import CRI_LINK, NAMESPACE, NO_CRI_PROXY
 from .shell import write_file
 
@@ -28,7 +28,7 @@ class WholeNode(Node):
         self,
         machine: Machine,
         namespace: Namespace,
-        recorder: Recorder,
+        recorder: NodeWatch,
         load: Callable[[Manifest], list[Json]],
         exclusive: bool,
     ) -> None:

@@ -44,8 +44,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """Make a cell of each case for each target."""
     if "_initlab_cell" not in metafunc.fixturenames:
         return
+    from ..engine.plan import PLAN
     from .controller import Controller
-    from .plan import PLAN
 
     config = metafunc.config
     if PLAN not in config.stash:

@@ -8,18 +8,18 @@ from functools import partial
 import pytest
 
 from ..clusters import matrix, providers
-from ..clusters.kept import Kept
-from ..clusters.pool import Pool
-from ..errors import InitlabError, StagingError, WrongCall, explain
-from ..kube.waiting import set_scale
+from ..clusters.detached import Detached
+from ..engine.dispatch import Dispatch
+from ..engine.output import Output
+from ..engine.plan import PLAN, Cell, Plan, cell_of, describe, is_cell
+from ..engine.pool import Pool
+from ..engine.rerun import Rerun
+from ..errors import InitlabError, StagingError, UsageError, explain
 from ..reports import terminal
 from ..verdicts import known_bugs
 from ..verdicts.judging import Observation
+from ..waiting import set_scale
 from . import options, parallel, selection
-from .dispatch import Dispatch
-from .output import Output
-from .plan import PLAN, Cell, Plan, cell_of, describe, is_cell
-from .rerun import Rerun
 
 
 class Controller:
@@ -29,7 +29,7 @@ class Controller:
         self._output: Output | None = None
         self._failure: InitlabError | None = None
         self._remarks: list[str] = []
-        self._kept: dict[str, tuple[Kept, list[str]]] = {}  # by name, each with its cases' namespaces
+        self._kept: dict[str, tuple[Detached, list[str]]] = {}  # by name, each with its cases' namespaces
         request = options.request_of(config)
         self._plan = config.stash[PLAN] = Plan(request=request, record=[], targets=[])
         try:
@@ -63,7 +63,7 @@ class Controller:
                 self._front.failure = error if isinstance(error, InitlabError) else StagingError(explain(error))
                 if ending:
                     return
-            elif isinstance(error, WrongCall):
+            elif isinstance(error, UsageError):
                 raise pytest.UsageError(str(error)) from error
             pytest.exit(explain(error), pytest.ExitCode.TESTS_FAILED)
 
@@ -109,7 +109,7 @@ class Controller:
         plan = self._plan
         count, most = len({cell.cluster for cell in plan.cells.values()} - {None}), parallel.most_clusters(plan)
         if plan.request.keep and count > most:
-            raise WrongCall(
+            raise UsageError(
                 f"--keep would leave {count} clusters up, and there is room for {most}.",
                 "Name fewer cases or versions, or raise --max-clusters.",
             )

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from ..engine.expectations import Expect
+    from ..engine.plan import Cell
+    from ..engine.stage import Stage
     from ..kube.applying import Apply
     from ..node_ops.whole_node import WholeNode
-    from .expectations import Expect
-    from .plan import Cell
-    from .stage import Stage
 
 
 @pytest.fixture
 def _initlab_cell(request: pytest.FixtureRequest) -> "Cell":
-    from .plan import PLAN
+    from ..engine.plan import PLAN
 
     cell = request.config.stash[PLAN].cells[request.node.nodeid]
     if cell.skip:
@@ -25,8 +25,8 @@ def _initlab_cell(request: pytest.FixtureRequest) -> "Cell":
 
 @pytest.fixture
 def _initlab_stage(request: pytest.FixtureRequest, _initlab_cell: "Cell") -> Iterator["Stage"]:
-    from .plan import PLAN
-    from .stage import STAGE, Stage
+    from ..engine.plan import PLAN
+    from ..engine.stage import STAGE, Stage
 
     stage = request.node.stash[STAGE] = Stage(request.config.stash[PLAN], _initlab_cell, request.path.parent)
     yield stage

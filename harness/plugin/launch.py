@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from ..errors import StagingError, WrongCall
+from ..errors import StagingError, UsageError
 from ..files import bundled
 from ..request import Request
 from ..verdicts.results import FILE_NAME, Results
@@ -59,7 +59,7 @@ def launch(
     files = [Path(each.partition("::")[0]) for each in paths]
     for file in files:
         if not (file.is_dir() or (file.is_file() and file.suffix == ".py")):
-            raise WrongCall(f"There is no Python file {file}.", "Name a case, or a .py file that holds cases.")
+            raise UsageError(f"There is no Python file {file}.", "Name a case, or a .py file that holds cases.")
     folders = [file if file.is_dir() else file.parent for file in files] or [bundled("cases")]
     top = os.path.commonpath(folders)  # no conftest.py above it is run
     argv = ["--initlab", "--disable-plugin-autoload", *(f"-p{name}" for name in _PLUGINS)]
@@ -72,7 +72,7 @@ def launch(
     os.environ.pop("PYTEST_ADDOPTS", None)
     status = pytest.main(argv, plugins=[front, mishaps])
     if mishaps.unloadable:
-        raise WrongCall("\n".join(mishaps.unloadable))
+        raise UsageError("\n".join(mishaps.unloadable))
     if front.failure:
         raise front.failure
     if front.out:
@@ -82,4 +82,4 @@ def launch(
         raise KeyboardInterrupt
     if status == pytest.ExitCode.INTERNAL_ERROR:
         raise StagingError("pytest failed before any case ran.")
-    raise WrongCall("No case was selected.", "A case uses the `expect` or `apply` fixture. Check -m and -k too.")
+    raise UsageError("No case was selected.", "A case uses the `expect` or `apply` fixture. Check -m and -k too.")

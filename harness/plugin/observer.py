@@ -10,15 +10,15 @@ import allure
 import allure_commons
 import pytest
 
+from ..engine import evidence
+from ..engine.plan import Cell, Plan
+from ..engine.stage import STAGE, Stage
 from ..errors import InitlabError, StagingError, Unsupported, explain
 from ..kube.secret_data import hidden
-from ..kube.waiting import set_scale
 from ..reports.allure_entries import AllureEntries
 from ..verdicts.judging import Observation, is_unacceptable, judge
-from . import evidence
+from ..waiting import set_scale
 from .bare_asserts import asserts_run
-from .plan import Cell, Plan
-from .stage import STAGE, Stage
 
 _OBSERVATION = pytest.StashKey[Observation]()
 _HARNESS = Path(__file__).parent.parent

@@ -6,8 +6,8 @@ from typing import Any
 
 import pytest
 
-from .dispatch import Dispatch
-from .plan import Plan
+from ..engine.dispatch import Dispatch
+from ..engine.plan import Plan
 
 # Most of a case is waiting, so a core serves many. The figures per target keep a run on one within 2 GiB.
 _WORKERS_PER_CORE, _WORKERS_PER_TARGET, _WORKER_BYTES = 12, 8, 80e6

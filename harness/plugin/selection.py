@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import pytest
 
-from ..errors import WrongCall, did_you_mean
+from ..engine.plan import Cell
+from ..errors import UsageError, did_you_mean
 from .options import Front
-from .plan import Cell
 
 # Clusters for a target's exclusive cells. A cluster for each would cost more than the cells themselves.
 _LANES = 2
@@ -18,7 +18,7 @@ def require_distinct_names(items: Sequence[pytest.Item], cells: Mapping[str, Cel
     for item in items:
         cell = cells[item.nodeid]
         if (other := first.setdefault((cell.case, cell.target.id, cell.attempt), item)) is not item:
-            raise WrongCall(f"Two cases are called {cell.case}: in {other.path} and {item.path}.", "Rename one.")
+            raise UsageError(f"Two cases are called {cell.case}: in {other.path} and {item.path}.", "Rename one.")
 
 
 def named(front: Front, items: Sequence[pytest.Item], cells: Mapping[str, Cell]) -> list[pytest.Item]:
@@ -27,7 +27,7 @@ def named(front: Front, items: Sequence[pytest.Item], cells: Mapping[str, Cell])
     known = {cell.case.partition("[")[0] for cell in cells.values()}
     for name in sorted(wanted - known):
         hint = did_you_mean(name, known)
-        raise WrongCall(f"There is no case or file {name!r}.", f"{hint}`initlab list` shows the cases.")
+        raise UsageError(f"There is no case or file {name!r}.", f"{hint}`initlab list` shows the cases.")
     return [
         item
         for item in items
@@ -46,7 +46,7 @@ def completed(
     items = [item for item in everything if item in kept or cells[item.nodeid].case in missing]
     names = sorted({cells[item.nodeid].case for item in items})
     if front.one_case and len(names) > 1:
-        raise WrongCall(f"That is {len(names)} cases: {', '.join(names)}.", "Name one, as FILE::test_name.")
+        raise UsageError(f"That is {len(names)} cases: {', '.join(names)}.", "Name one, as FILE::test_name.")
     return items
 
 

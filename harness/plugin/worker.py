@@ -2,8 +2,8 @@
 
 import pytest
 
+from ..engine.plan import PLAN, Plan
 from .observer import Observer
-from .plan import PLAN, Plan
 
 PAUSE_ID = "initlab-pause"
 

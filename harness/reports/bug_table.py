@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ..target import Facts, release
 from ..verdicts.known_bugs import Bug
-from .sentences import remedies
+from .messages import remedies
 
 _HEAD = """# Which version has which bug
 
@@ -27,7 +27,7 @@ def _cell(bug: Bug, version: str) -> str:
     if version in bug.measured.right:
         return "ok"
     facts = Facts(kubernetes=version, runtime="containerd", runtime_version="", cgroup="v1")
-    return "(bug)" if bug.on_record_for(facts, {}) else "(-)"
+    return "(bug)" if bug.may_affect(facts, {}) else "(-)"
 
 
 def _section(bug: Bug) -> str:

@@ -6,7 +6,7 @@ from typing import get_args
 
 from ..verdicts.comparing import Change, Kind
 from .findings import some
-from .sentences import counted, how_often
+from .messages import counted, how_often
 
 
 def headline(changes: Sequence[Change]) -> str:

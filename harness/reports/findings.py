@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..verdicts.results import STATES, Result, Results
-from .sentences import flipping, meaning, remedies
+from .messages import flipping, meaning, remedies
 
 _MOST_NAMES = 4
 

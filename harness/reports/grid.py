@@ -6,7 +6,7 @@ from rich.text import Text
 
 from ..verdicts.results import Results, Tally
 from .columns import families
-from .sentences import WORDS
+from .messages import WORDS
 
 STYLES = {
     "pass": "green",

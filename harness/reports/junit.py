@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..verdicts.results import NOT_RUN, Results, Tally
-from .sentences import flipping, how_often, meaning, printable, verdict_text
+from .messages import flipping, how_often, meaning, printable, verdict_text
 
 _ELEMENTS = {"fail": "failure", "error": "error", "skipped": "skipped"}
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -12,7 +12,7 @@ from . import changes
 from .columns import FACTS, fact_rows, families
 from .evidence import Evidence
 from .findings import Finding, urgent_first
-from .sentences import WORDS, by_detail, counted, how_often, printable, totals
+from .messages import WORDS, by_detail, counted, how_often, printable, totals
 
 # GitHub takes 65,536 characters in an issue. Findings stop short of that; the grid is never cut.
 _MOST_CHARACTERS = 60_000
@@ -82,7 +82,7 @@ def _finding(results: Results, folder: Path, finding: Finding) -> Iterator[str]:
     if result.checks:
         yield _table(["Expected", "Held", "Seen"], _check_rows(result.checks))
     evidence = Evidence(folder, result)
-    for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Timeline")):
+    for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Recorder")):
         if file := evidence.tail(name, _FILE_BYTES):
             yield f"{title}{f', without its first {file.left_out:,} bytes' if file.left_out else ''}:"
             yield _code(file.text)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from .history import Event, History, Lane, PodHistory, Run, Span
-from .sentences import counted
+from .lanes import Event, History, Lane, PodHistory, Run, Span
+from .messages import counted
 
 WIDTH = 600
 LEFT, RIGHT = 128, 584  # of the time axis
@@ -76,7 +76,7 @@ class _Layout:
         self._lanes: dict[tuple[str, str], float] = {}
         told = [f"{lane.name} {_times(lane)}" for pod in history.pods for lane in pod.lanes]
         told += [f"fault at {fault.time - history.start:.0f} s: {fault.text}" for fault in history.faults]
-        self.picture = Picture(clipped(f"Timeline: {'; '.join(told)}.", 500 * _LETTER))
+        self.picture = Picture(clipped(f"Recorder: {'; '.join(told)}.", 500 * _LETTER))
 
     def _x(self, time: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * min(1, (time - self._start) / self._seconds), 1)

@@ -12,7 +12,7 @@ from . import changes
 from .evidence import place
 from .findings import findings
 from .grid import STYLES, grid
-from .sentences import WORDS, counted, printable, totals
+from .messages import WORDS, counted, printable, totals
 
 
 def opening(results: Results) -> str:

@@ -2,7 +2,7 @@
 
 from ..verdicts.results import Results
 from ..verdicts.verifying import Verification
-from .sentences import counted, printable
+from .messages import counted, printable
 
 _QUESTIONS = ("Did the bug show on stock?", "Is it gone with the candidate?", "Did any other case get worse?")
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}

@@ -13,7 +13,7 @@ from . import cache, conda, releases
 from .architecture import architecture, host_subdir
 from .catalog import catalog
 
-CLUSTER_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet")
+CLUSTER_BINARIES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet")
 
 
 def cached_versions() -> list[str]:
@@ -33,7 +33,7 @@ def _programs(name: str, version: str, programs: Sequence[str], packages: Sequen
 
 
 def kubernetes(version: str) -> Path:
-    return _programs("Kubernetes", version, CLUSTER_PROGRAMS, ["kubernetes-server", "kubernetes-node"])
+    return _programs("Kubernetes", version, CLUSTER_BINARIES, ["kubernetes-server", "kubernetes-node"])
 
 
 def kubeadm(version: str) -> Path:

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from urllib.parse import unquote, urlsplit
 
 from ..errors import StagingError
-from ..kube.waiting import scaled, stop_if_cancelled
+from ..waiting import scaled, stop_if_cancelled
 from .mirrors import Mirror, without_password
 
 Advance = Callable[[int], None]

@@ -46,7 +46,7 @@ def _control_plane_image(version: str) -> bytes:
     tree = images.tree_of(cache.entry(f"etcd-{_ETCD_SUITE}-{architecture().go}", build))
     tree |= {name: f"usr/{name}" for name in ("bin", "lib", "lib64")}
     tree |= {"usr/local/bin/etcd": (_TEMPLATES / "etcd.sh").read_bytes()}
-    for name in binaries.CLUSTER_PROGRAMS[:-1]:
+    for name in binaries.CLUSTER_BINARIES[:-1]:
         tree[f"usr/local/bin/{name}"] = (binaries.kubernetes(version) / name).read_bytes()
     return images.archive_of({_CONTROL_PLANE: (tree, {"Env": ["PATH=/usr/local/bin:/usr/bin"]})})
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from ..errors import StagingError, WrongCall
+from ..errors import StagingError, UsageError
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Mirror:
         # The checksums come from the same server as the files, so the connection carries the trust.
         on_loopback = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
         if parts.scheme not in ("https", "file") and not on_loopback:
-            raise WrongCall(
+            raise UsageError(
                 f"{self.variable} is {without_password(url)}, but what it serves is run as root.",
                 "Use an https:// or file:// address. Plain http:// is taken on loopback only.",
             )

@@ -5,12 +5,12 @@ import re
 import sys
 from pathlib import Path
 
-from ..errors import StagingError, WrongCall
+from ..errors import StagingError, UsageError
 from ..node_ops.shell import run_here
 from ..target import KubeletBinary
 from . import cache
 from .architecture import architecture
-from .binaries import CLUSTER_PROGRAMS
+from .binaries import CLUSTER_BINARIES
 
 _BUILD_IT = "Name a Linux build, such as _output/bin/kubelet after `make` in the Kubernetes source."
 
@@ -20,17 +20,17 @@ def _require_program(path: Path, name: str) -> None:
         with path.open("rb") as file:
             header = file.read(20)
             if not header.startswith(b"\x7fELF"):
-                raise WrongCall(f"{path} is no {name}: it is not a Linux program.", _BUILD_IT)
+                raise UsageError(f"{path} is no {name}: it is not a Linux program.", _BUILD_IT)
             if int.from_bytes(header[18:20], "little") != architecture().elf:
-                raise WrongCall(f"{path} is built for another architecture.", f"Build it for {architecture().go}.")
+                raise UsageError(f"{path} is built for another architecture.", f"Build it for {architecture().go}.")
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 # Go keeps the names of a program's functions, even in a stripped binary.
                 if content.find(f"/cmd/{name}/app.".encode()) < 0:
-                    raise WrongCall(f"{path} is no {name}: it is some other program.", _BUILD_IT)
+                    raise UsageError(f"{path} is no {name}: it is some other program.", _BUILD_IT)
     except OSError as error:
-        raise WrongCall(f"Cannot read {path}: {error.strerror}.", _BUILD_IT) from error
+        raise UsageError(f"Cannot read {path}: {error.strerror}.", _BUILD_IT) from error
     if not path.stat().st_mode & 0o100:
-        raise WrongCall(f"{path} is not executable.", "Run `chmod +x` on it.")
+        raise UsageError(f"{path} is not executable.", "Run `chmod +x` on it.")
 
 
 def _claimed_version(path: Path) -> str | None:
@@ -39,7 +39,7 @@ def _claimed_version(path: Path) -> str | None:
     try:
         said = run_here([str(path), "--version"], timeout=30).decode(errors="replace")
     except (StagingError, OSError) as error:
-        raise WrongCall(f"{path} does not run: {error}", "It may be cut short. Copy or build it again.") from error
+        raise UsageError(f"{path} does not run: {error}", "It may be cut short. Copy or build it again.") from error
     found = re.match(r"Kubernetes v([1-9]\d*\.\d+\.\d+\S*)", said)
     return found[1] if found else None  # a plain `go build` claims v0.0.0
 
@@ -53,14 +53,14 @@ def kubelet(path: Path, presumed_version: str) -> KubeletBinary:
 
 def folder_version(folder: Path) -> str:
     """The version of a folder that holds all the programs of a cluster."""
-    if missing := [name for name in CLUSTER_PROGRAMS if not (folder / name).is_file()]:
-        raise WrongCall(
+    if missing := [name for name in CLUSTER_BINARIES if not (folder / name).is_file()]:
+        raise UsageError(
             f"{folder} lacks {', '.join(missing)}.",
             "--kube-dir takes a folder such as _output/bin of a source build, or kubernetes/server/bin.",
         )
-    for name in CLUSTER_PROGRAMS:
+    for name in CLUSTER_BINARIES:
         _require_program(folder / name, name)
     version = _claimed_version(folder / "kube-apiserver")
     if version is None:
-        raise WrongCall(f"The programs in {folder} have no version.", "Build them with `make`, not `go build`.")
+        raise UsageError(f"The programs in {folder} have no version.", "Build them with `make`, not `go build`.")
     return version

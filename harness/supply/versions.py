@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from packaging.version import Version
 
-from ..errors import StagingError, WrongCall
+from ..errors import StagingError, UsageError
 from ..target import release
 from . import releases
 from .binaries import cached_versions
@@ -22,7 +22,7 @@ def normalised(typed: str) -> str:
         return typed
     found = TYPED.fullmatch(typed)
     if not found:
-        raise WrongCall(f"{typed!r} is not a Kubernetes version.", "Write it like 1.34.3, 1.34 or latest.")
+        raise UsageError(f"{typed!r} is not a Kubernetes version.", "Write it like 1.34.3, 1.34 or latest.")
     return found[1]
 
 
@@ -32,11 +32,11 @@ def pick(wanted: str, offered: Iterable[str]) -> str | None:
     return max(matches, key=Version, default=None)
 
 
-def not_on_offer(wanted: str, offered: Iterable[str], why: str = "") -> WrongCall:
+def not_available(wanted: str, offered: Iterable[str], why: str = "") -> UsageError:
     place = release(f"{wanted}.0") if wanted != LATEST else (999, 0, 0)
     ordered = sorted(offered, key=Version)
     nearest = [v for v in ordered if release(v) <= place][-2:] + [v for v in ordered if release(v) > place][:2]
-    return WrongCall(
+    return UsageError(
         f"Kubernetes {wanted} is not on offer{why}.",
         f"The nearest on offer: {', '.join(nearest) or 'none'}. `initlab list` shows all.",
     )
@@ -46,7 +46,7 @@ def resolve(typed: str) -> str:
     """From conda-forge if it has the version, else from the cache, else from the official downloads."""
     wanted = normalised(typed)
     if wanted != LATEST and release(f"{wanted}.0") < OLDEST:
-        raise not_on_offer(wanted, catalog(), f": initlab runs {OLDEST[0]}.{OLDEST[1]} and later")
+        raise not_available(wanted, catalog(), f": initlab runs {OLDEST[0]}.{OLDEST[1]} and later")
     if found := pick(wanted, catalog()) or pick(wanted, cached_versions()):
         return found
     try:
@@ -54,10 +54,10 @@ def resolve(typed: str) -> str:
             return releases.newest(None if wanted == LATEST else wanted)
         releases.checksum(wanted, "kubelet")
     except NotFound as error:
-        raise not_on_offer(wanted, catalog(), ", from conda-forge or the official downloads") from error
+        raise not_available(wanted, catalog(), ", from conda-forge or the official downloads") from error
     except StagingError as error:
         if found := pick(wanted, refreshed()):
             return found
         reason = f" from conda-forge, and the official downloads failed. {str(error).rstrip('.')}"
-        raise not_on_offer(wanted, catalog(), reason) from error
+        raise not_available(wanted, catalog(), reason) from error
     return wanted

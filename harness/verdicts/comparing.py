@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from ..errors import WrongCall
+from ..errors import UsageError
 from .merging import facts, version_order
 from .results import Results, Tally, TargetEntry
 
@@ -83,7 +83,7 @@ def compare(baseline: Results, now: Results) -> list[Change]:
         if kind := _kind(before, after):
             changes.append(Change(kind, case, target, before, after))
     if not compared:
-        raise WrongCall(
+        raise UsageError(
             "The baseline has no finished cell in common with these results.",
             "Compare runs of the same cases, with the same runtime, provider and kubelet settings.",
         )

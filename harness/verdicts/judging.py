@@ -46,7 +46,7 @@ def judge(case: str, seen: Observation, record: Iterable[Bug]) -> Judgement:
     if not seen.checks or seen.facts is None:
         return Judgement("unknown", "error", [], "The case checked nothing. Use `expect` or `assert`.")
     of_case = [bug for bug in record if case in bug.cases]
-    on_record = [bug for bug in of_case if bug.on_record_for(seen.facts, seen.kubelet_config)]
+    on_record = [bug for bug in of_case if bug.may_affect(seen.facts, seen.kubelet_config)]
     if not failed:
         return Judgement("right", "fixed" if on_record else "pass", _ids(on_record), seen.checks[-1].detail)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from ..errors import WrongCall, did_you_mean
+from ..errors import UsageError, did_you_mean
 from ..files import bundled
 from ..target import CgroupMode, Facts, release
 
@@ -86,7 +86,7 @@ class Bug(_Strict):
     def where(self) -> str:
         return " or ".join(map(str, self.applies))
 
-    def on_record_for(self, facts: Facts, kubelet_config: dict[str, Any]) -> bool:
+    def may_affect(self, facts: Facts, kubelet_config: dict[str, Any]) -> bool:
         return any(scope.holds(facts, kubelet_config) for scope in self.applies)
 
 
@@ -95,24 +95,24 @@ def _parse(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             content = file.read(_MAX_BYTES + 1)
         if len(content) > _MAX_BYTES:
-            raise WrongCall(f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for known bugs.")
+            raise UsageError(f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for known bugs.")
         return tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
-        raise WrongCall(f"Cannot read the known bugs in {path}: {error.strerror}.") from error
+        raise UsageError(f"Cannot read the known bugs in {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
-        raise WrongCall(f"{path} is not UTF-8 text.", "Save it as UTF-8, as TOML requires.") from error
+        raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8, as TOML requires.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise WrongCall(f"{path} is not valid TOML: {error}") from error
+        raise UsageError(f"{path} is not valid TOML: {error}") from error
 
 
 def _read(path: Path) -> list[Bug]:
     document = _parse(path)
     if (found := document.pop("format", FORMAT)) != FORMAT:
-        cure = "Upgrade initlab." if isinstance(found, int) else "Write the number without quotes."
-        raise WrongCall(f"{path} has format {found!r}; this initlab reads format {FORMAT}.", cure)
+        fix = "Upgrade initlab." if isinstance(found, int) else "Write the number without quotes."
+        raise UsageError(f"{path} has format {found!r}; this initlab reads format {FORMAT}.", fix)
     entries = document.pop("bug", [])
     if document or not isinstance(entries, list):
-        raise WrongCall(f"{path}: unexpected {next(iter(document), '[bug]')}.", "Begin each entry with [[bug]].")
+        raise UsageError(f"{path}: unexpected {next(iter(document), '[bug]')}.", "Begin each entry with [[bug]].")
     return [_bug(path, number, entry) for number, entry in enumerate(entries, 1)]
 
 
@@ -122,7 +122,7 @@ def _bug(path: Path, number: int, entry: Any) -> Bug:
     except ValidationError as error:
         name = f" ({entry['id']})" if isinstance(entry, dict) and "id" in entry else ""
         mistakes = (f"  key {'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        raise WrongCall(f"{path}: entry {number}{name} has a mistake:", "\n".join(mistakes)) from error
+        raise UsageError(f"{path}: entry {number}{name} has a mistake:", "\n".join(mistakes)) from error
 
 
 def load(extra: Iterable[str | Path] = ()) -> list[Bug]:
@@ -132,7 +132,7 @@ def load(extra: Iterable[str | Path] = ()) -> list[Bug]:
         own: dict[str, Bug] = {}
         for bug in _read(path):
             if own.setdefault(bug.id, bug) is not bug:
-                raise WrongCall(f"{path}: two entries have the id {bug.id}.", "Rename one, or merge them.")
+                raise UsageError(f"{path}: two entries have the id {bug.id}.", "Rename one, or merge them.")
         bugs |= own
     return list(bugs.values())
 
@@ -141,7 +141,7 @@ def find(record: Iterable[Bug], name: str) -> Bug:
     known = {bug.id: bug for bug in record}
     if name not in known:
         hint = did_you_mean(name, known)
-        raise WrongCall(
+        raise UsageError(
             f"There is no known bug {name!r}.", f"{hint}`initlab list` shows them; --known-bugs adds yours."
         )
     return known[name]

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from ..errors import WrongCall
+from ..errors import UsageError
 from .results import FILE_NAME, FORMAT, Planned, Result, Results
 
 # A result takes about 2 kB, so a thousand cells repeated fifty times fit.
@@ -32,9 +32,9 @@ def read(path: Path) -> Results:
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
-        raise WrongCall(f"{file} is damaged at the key {key!r}: {first['msg']}.", _GET_AGAIN) from error
+        raise UsageError(f"{file} is damaged at the key {key!r}: {first['msg']}.", _GET_AGAIN) from error
     for mistake in _inconsistencies(results):
-        raise WrongCall(f"{file} is damaged: {mistake}.", _GET_AGAIN)
+        raise UsageError(f"{file} is damaged: {mistake}.", _GET_AGAIN)
     for each in results.results:
         each.shard = ""
     results.complete &= not any(tally.not_run for tally in results.tallies().values())
@@ -43,19 +43,19 @@ def read(path: Path) -> Results:
 
 def _text(file: Path) -> str:
     if not file.is_file():
-        raise WrongCall(f"There is no file {file}.", _NAME_ONE)
+        raise UsageError(f"There is no file {file}.", _NAME_ONE)
     try:
         if file.stat().st_size > MAX_BYTES:
-            raise WrongCall(
+            raise UsageError(
                 f"{file} is larger than {MAX_BYTES // 10**6} MB, the limit for results.",
                 "If it is initlab's, split the run by target and report the parts together.",
             )
         return file.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise WrongCall(f"Cannot read {file}: {error.strerror}.", "Check its owner and permissions.") from error
+        raise UsageError(f"Cannot read {file}: {error.strerror}.", "Check its owner and permissions.") from error
     except UnicodeDecodeError as error:
-        cure = "Unpack it if it is an archive. Otherwise use the file as initlab wrote it."
-        raise WrongCall(f"{file} is not UTF-8 text, so it is no results file.", cure) from error
+        fix = "Unpack it if it is an archive. Otherwise use the file as initlab wrote it."
+        raise UsageError(f"{file} is not UTF-8 text, so it is no results file.", fix) from error
 
 
 def _document(file: Path, text: str) -> Any:
@@ -63,16 +63,16 @@ def _document(file: Path, text: str) -> Any:
         return from_json(text, allow_inf_nan=False)
     except ValueError as error:
         if str(error).startswith("EOF"):
-            raise WrongCall(f"{file} is cut off after {len(text):,} characters.", _GET_AGAIN) from error
-        raise WrongCall(f"{file} is not JSON: {error}.", _NAME_ONE) from error
+            raise UsageError(f"{file} is cut off after {len(text):,} characters.", _GET_AGAIN) from error
+        raise UsageError(f"{file} is not JSON: {error}.", _NAME_ONE) from error
 
 
 def _require_our_format(file: Path, document: Any) -> None:
     found = document.get("format") if isinstance(document, dict) else None
     if type(found) is int and found > FORMAT:
-        raise WrongCall(f"{file} has format {found}; this initlab reads format {FORMAT}.", "Upgrade initlab.")
+        raise UsageError(f"{file} has format {found}; this initlab reads format {FORMAT}.", "Upgrade initlab.")
     if type(found) is not int or found != FORMAT or "results" not in document:
-        raise WrongCall(f'{file} is not initlab\'s: it lacks "format": {FORMAT} or "results".', _NAME_ONE)
+        raise UsageError(f'{file} is not initlab\'s: it lacks "format": {FORMAT} or "results".', _NAME_ONE)
 
 
 def _inconsistencies(results: Results) -> Iterator[str]:
@@ -104,12 +104,12 @@ def find(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         try:
             if not path.exists():
-                raise WrongCall(f"There is no file or folder {path}.", _NAME_ONE)
+                raise UsageError(f"There is no file or folder {path}.", _NAME_ONE)
             files = list(_files_under(path, _MAX_DEPTH)) if path.is_dir() else [path]
         except OSError as error:
-            raise WrongCall(f"Cannot look into {error.filename}: {error.strerror}.", _NAME_ONE) from error
+            raise UsageError(f"Cannot look into {error.filename}: {error.strerror}.", _NAME_ONE) from error
         if not files:
-            raise WrongCall(f"There is no {FILE_NAME} in {path} or {_MAX_DEPTH} folders below it.", _NAME_ONE)
+            raise UsageError(f"There is no {FILE_NAME} in {path} or {_MAX_DEPTH} folders below it.", _NAME_ONE)
         found += [file.parent.resolve() / file.name for file in files]
     return list(dict.fromkeys(found))
 

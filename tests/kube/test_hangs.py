@@ -1,4 +1,4 @@
-"""Scripted pods on a clock of the test's own. tests/real/trust_cases.py has a real crawl and a real hang."""
+"""Scripted pods on a clock of the test's own. tests/engine/trust_cases.py has a real crawl and a real hang."""
 
 import pytest
 import tenacity
@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from initlab.kube import hangs
 from initlab.kube.snapshots import Snapshot
-from initlab.kube.waiting import TimedOut
+from initlab.waiting import TimedOut
 
 DEADLINE, PROOF = 35, 4
 
@@ -42,7 +42,7 @@ class Script:
         with pytest.MonkeyPatch.context() as patch:
             for module in (hangs, tenacity, tenacity.nap):
                 patch.setattr(module, "time", self)
-            return hangs.comes_about(lambda: self.now >= holds_from, self, seconds)
+            return hangs.eventually_holds(lambda: self.now >= holds_from, self, seconds)
 
 
 def crash_loop():

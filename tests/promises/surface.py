@@ -12,6 +12,7 @@ import typer
 
 import initlab
 from initlab.cli import app
+from initlab.engine.expectations import Expect
 from initlab.kube.applying import Apply
 from initlab.kube.pods import Pod
 from initlab.kube.snapshots import ContainerStatus, Snapshot
@@ -19,7 +20,6 @@ from initlab.kube.workloads import CronJob, Job, Workload
 from initlab.node_ops.cri_proxy import CriProxy, Rule
 from initlab.node_ops.runtime import Container
 from initlab.node_ops.whole_node import WholeNode
-from initlab.plugin.expectations import Expect
 
 # What a case holds, by the name that the docs give it. The classes themselves are private, and may move.
 HANDLES = {

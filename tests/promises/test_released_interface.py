@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 
 import pytest
+from promises.surface import surface
 
 from initlab import InitlabError, StagingError
-from promises.surface import surface
 from support.command import initlab
 from support.stored_results import run, saved
 
 HERE = Path(__file__).parent
-DUMPS = next(HERE.parent.glob("diagnos*/dumps"))
+DUMPS = HERE.parent / "diagnose" / "dumps"
 
 
 @pytest.mark.parametrize("release", sorted(HERE.glob("surface-*.json")), ids=lambda path: path.stem)

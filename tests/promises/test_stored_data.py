@@ -9,7 +9,7 @@ from support.command import initlab
 from support.stored_results import RECORDED, RECORDED_CASE
 
 HERE = Path(__file__).parent
-DUMPS = next(HERE.parent.glob("diagnos*/dumps"))
+DUMPS = HERE.parent / "diagnose" / "dumps"
 
 
 def shape(value, path=()):

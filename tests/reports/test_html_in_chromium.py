@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from initlab.reports.sentences import printable
+from initlab.reports.messages import printable
 from support.stored_results import HOSTILE, RECORDED, RECORDED_CASE, hostile_copy, report, run, saved
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -71,7 +71,7 @@ def test_the_picture_shows_the_second_run_after_the_fault_and_the_fixed_version_
     assert second["y"] < first["y"] < second["y"] + second["height"] < app["y"]
     assert second["height"] > first["height"], "colour alone must not mark it"
     expect(buggy.get_by_text("runs again")).to_be_in_viewport()
-    assert fixed.get_attribute("aria-label").startswith("Timeline: init ran once")
+    assert fixed.get_attribute("aria-label").startswith("Recorder: init ran once")
     assert fixed.bounding_box()["y"] == buggy.bounding_box()["y"]
     assert fixed.locator("use").evaluate("drawing => drawing.getBBox().width") > 500
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 from initlab.reports.junit import junit
-from initlab.reports.sentences import printable
+from initlab.reports.messages import printable
 from support.stored_results import HOSTILE, RECORDED_CASE, hostile_copy, report, run
 
 

@@ -3,7 +3,7 @@
 from markdown_it import MarkdownIt
 
 from initlab.reports.markdown import markdown
-from initlab.reports.sentences import printable
+from initlab.reports.messages import printable
 from support.stored_results import HOSTILE, RECORDED, RECORDED_CASE, hostile_copy, report, run
 
 PARSER = MarkdownIt("commonmark").enable("table")

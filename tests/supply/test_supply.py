@@ -10,7 +10,7 @@ import tarfile
 import pytest
 
 from initlab.clusters.kubelet import kubelet_config
-from initlab.errors import StagingError, WrongCall
+from initlab.errors import StagingError, UsageError
 from initlab.supply import architecture, binaries, cache, conda, debian, releases, versions
 from initlab.supply.download import read
 from initlab.supply.mirrors import DEBIAN
@@ -89,7 +89,7 @@ def test_downloads_are_checked_and_errors_hide_the_password(tmp_path, monkeypatc
 def test_a_plain_http_mirror_is_refused_off_loopback(monkeypatch):
     monkeypatch.setenv(DEBIAN.variable, "http://mirror.invalid")
 
-    with pytest.raises(WrongCall, match="run as root"):
+    with pytest.raises(UsageError, match="run as root"):
         _ = DEBIAN.url
 
 

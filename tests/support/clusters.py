@@ -11,7 +11,7 @@ from initlab.files import bundled
 from initlab.kube.api import Api
 from initlab.kube.applying import Apply
 from initlab.kube.namespace import Namespace
-from initlab.node_ops.recorder import Recorder
+from initlab.node_ops.node_watch import NodeWatch
 from initlab.target import Target
 
 OLD, NEW = "1.20.3", "1.34.3"
@@ -37,7 +37,7 @@ class Live:
     def namespace(self, hint="test"):
         """Yields the namespace, its `apply` and its recorder."""
         namespace = Namespace(self.api, hint, self.access.placement)
-        namespace.files = recorder = Recorder(self.machine, namespace)
+        namespace.files = recorder = NodeWatch(self.machine, namespace)
         try:
             yield namespace, Apply(namespace, [bundled("manifests")]), recorder
         finally:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from initlab.clusters.local import cgroups
-from initlab.kube.waiting import poll
 from initlab.supply import cache
+from initlab.waiting import poll
 
 _SYSCTLS = ("vm/overcommit_memory", "vm/panic_on_oom", "kernel/panic", "kernel/panic_on_oops", "net/ipv4/ip_forward")
 _SYSCTLS += ("kernel/keys/root_maxkeys", "kernel/keys/root_maxbytes", "kernel/hostname")

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from initlab.clusters.local import components
 from initlab.clusters.local.node_process import NodeProcess
-from initlab.clusters.registry import Home
-from initlab.kube.waiting import wait_until
+from initlab.clusters.registry import ClusterDir
 from initlab.node_ops.namespace_shell import NamespaceShell, process_birth
 from initlab.node_ops.services import Runit
 from initlab.target import Target
+from initlab.waiting import wait_until
 
 
 @dataclass
@@ -34,7 +34,7 @@ def private_docker(folder: Path):
     target = Target(version="1.23.6", runtime="docker")
     files = components.files(target, "0" * 32)  # with no firewall rules: Docker's own proxy publishes the API
     with ExitStack() as undo:
-        home = Home("local")
+        home = ClusterDir("local")
         undo.callback(home.remove)
         node = NodeProcess(home, files, {})
         undo.callback(node.stop)

@@ -6,9 +6,9 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from initlab.kube.waiting import wait_until
 from initlab.node_ops.shell import write_file
 from initlab.supply import cache, debian, images, node_files
+from initlab.waiting import wait_until
 
 _SUDOERS = b"Defaults !pam_acct_mgmt, !pam_session, !pam_setcred, !fqdn\noperator ALL=(ALL) NOPASSWD: ALL\n"
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from initlab.errors import WrongCall
+from initlab.errors import UsageError
 from initlab.files import bundled
 from initlab.target import Facts
 from initlab.verdicts import invariants, known_bugs
@@ -61,15 +61,15 @@ def test_ranges_go_by_the_upstream_numbers(low, high, version, suffix):
     ],
 )
 def test_the_oom_hang_depends_on_the_cgroup_mode(version, cgroup, config, hangs):
-    assert known_bugs.find(RECORD, "oom-exit-zero-hangs-pod").on_record_for(facts(version, cgroup), config) is hangs
+    assert known_bugs.find(RECORD, "oom-exit-zero-hangs-pod").may_affect(facts(version, cgroup), config) is hangs
 
 
 @pytest.mark.parametrize("bug", RECORD, ids=lambda bug: bug.id)
 def test_each_range_agrees_with_what_was_measured(bug):
     assert bug.measured.wrong
     assert bug.links
-    assert [each for each in bug.measured.wrong if not bug.on_record_for(facts(each), {})] == []
-    assert [each for each in bug.measured.right if bug.on_record_for(facts(each), {})] == []
+    assert [each for each in bug.measured.wrong if not bug.may_affect(facts(each), {})] == []
+    assert [each for each in bug.measured.right if bug.may_affect(facts(each), {})] == []
 
 
 def cases():
@@ -99,9 +99,9 @@ def test_format_1_opens_whole(tmp_path, form):
 
     assert bundled_bugs == RECORD
     assert (ours.title, ours.measured.right, ours.cases["case"].also) == ("Ünïcode", ["1.22.4"], ["b"])
-    assert ours.on_record_for(facts("1.21.0", runtime="docker"), {"maxPods": 7})
-    assert not ours.on_record_for(facts("1.21.0"), {"maxPods": 7})
-    assert not ours.on_record_for(facts("1.21.0", runtime="docker"), {})
+    assert ours.may_affect(facts("1.21.0", runtime="docker"), {"maxPods": 7})
+    assert not ours.may_affect(facts("1.21.0"), {"maxPods": 7})
+    assert not ours.may_affect(facts("1.21.0", runtime="docker"), {})
 
 
 @pytest.mark.parametrize(
@@ -123,5 +123,5 @@ def test_format_1_opens_whole(tmp_path, form):
 def test_a_mistake_is_reported_with_its_place(tmp_path, old, new, message):
     (tmp_path / "bugs.toml").write_text(FORMAT_1.replace(old, new), encoding="utf-8")
 
-    with pytest.raises(WrongCall, match=message):
+    with pytest.raises(UsageError, match=message):
         known_bugs.load([tmp_path / "bugs.toml"])

@@ -11,7 +11,7 @@ from ...target import Connection, Target
 from ..access import Access
 from ..connect import runtime_of, shell_of
 from ..facts import read_facts
-from ..registry import Home, leftovers
+from ..registry import ClusterDir, leftovers
 from . import node_access
 
 # Its value is unique to one run, so cleaning up never touches the namespaces of another.
@@ -36,7 +36,7 @@ class ExistingCluster:
         way = self._way
         api = Api(way.kubeconfig, way.context)
         _require_permissions(api)
-        home = Home("existing")
+        home = ClusterDir("existing")
         home.write("connection.json", way.model_dump_json())
         self._undo.callback(_leave, api, home)
         node = api.get(f"/api/v1/nodes/{way.node}")
@@ -102,7 +102,7 @@ def _delete_namespaces(api: Api, folder: Path) -> None:
             api.request("DELETE", f"/api/v1/namespaces/{each['metadata']['name']}")
 
 
-def _leave(api: Api, home: Home) -> None:
+def _leave(api: Api, home: ClusterDir) -> None:
     try:
         _delete_namespaces(api, home.folder)
         home.remove()
@@ -120,6 +120,6 @@ def reap() -> list[str]:
         except (FileNotFoundError, ValueError):  # it died before it made anything
             continue
         except InitlabError as error:
-            cure = f"Remove it with `kubectl delete namespace -l {_RUN_LABEL}={folder.name}`."
-            reaped.append(f"{folder.name}, in name only: {str(error).splitlines()[0]} {cure}")
+            fix = f"Remove it with `kubectl delete namespace -l {_RUN_LABEL}={folder.name}`."
+            reaped.append(f"{folder.name}, in name only: {str(error).splitlines()[0]} {fix}")
     return reaped

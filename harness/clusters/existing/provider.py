@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ...errors import StagingError, WrongCall
+from ...errors import StagingError, UsageError
 from ...kube.api import Api, Json, Unreachable
 from ...request import Request, words
 from ...target import Connection, Target
@@ -24,13 +24,13 @@ def _choose_node(nodes: Sequence[Json], name: str | None) -> Json:
     for each in usable:
         if each["metadata"]["name"] == name:
             return each
-    raise WrongCall(f"The cluster has no Ready Linux node {name!r}.", f"It has: {names}.")
+    raise UsageError(f"The cluster has no Ready Linux node {name!r}.", f"It has: {names}.")
 
 
 def _labels(request: Request) -> dict[str, str]:
     for label in words(request.namespace_label):
         if "=" not in label:
-            raise WrongCall(f"--namespace-label cannot take {label!r}.", "Write it like team=platform.")
+            raise UsageError(f"--namespace-label cannot take {label!r}.", "Write it like team=platform.")
     return dict(label.split("=", 1) for label in words(request.namespace_label))
 
 
@@ -38,12 +38,12 @@ class ExistingProvider:
     def obstacle(self) -> str | None:
         return None
 
-    def offered(self) -> list[str]:
+    def available(self) -> list[str]:
         return []
 
     def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
         if request.node_ssh and request.no_node_access:
-            raise WrongCall("--node-ssh and --no-node-access contradict each other.", "Leave out one.")
+            raise UsageError("--node-ssh and --no-node-access contradict each other.", "Leave out one.")
         kubeconfig = request.kubeconfig and str(Path(request.kubeconfig).expanduser().resolve())
         api = Api(kubeconfig, request.context)
         try:

@@ -7,18 +7,18 @@ from pathlib import Path
 from ...errors import CommandError, StagingError
 from ...kube.api import Api, ApiError, Json, Unreachable
 from ...kube.namespace import Placement
-from ...kube.waiting import TimedOut, wait_until
 from ...node_ops.container_shell import ContainerShell
 from ...node_ops.docker_engine import docker_errors, socket_client
 from ...node_ops.image_loading import load_images
-from ...node_ops.services import Systemd, last_words
+from ...node_ops.services import Systemd, log_tail
 from ...supply import binaries
 from ...supply.images import tar_of
 from ...target import Target
+from ...waiting import TimedOut, wait_until
 from ..access import Access, ByContainer
 from ..facts import is_ready, read_facts
 from ..kubelet import kubelet_config
-from ..registry import Home, leftovers
+from ..registry import ClusterDir, leftovers
 from . import engine, node_images
 from .driver import Driver
 
@@ -47,7 +47,7 @@ class KindCluster:
 
     def start(self) -> Access:
         reap()
-        home, socket = Home("kind"), engine.socket_path()
+        home, socket = ClusterDir("kind"), engine.socket_path()
         self._undo.callback(home.release)  # if deleting fails, `initlab clean` finds the folder and tries again
         home.write("engine", socket)
         config = home.write("kind.json", json.dumps(configuration(home.name, self._target)))
@@ -77,7 +77,7 @@ class KindCluster:
         except CommandError as error:
             told = [line[:300] for line in error.output.splitlines() if "error" in line.lower()][:3]
             with suppress(StagingError):
-                told.append(last_words(self._services, "kubelet"))
+                told.append(log_tail(self._services, "kubelet"))
             raise StagingError("kind could not create the cluster.", "\n".join(told) or error.output[-1000:]) from error
 
     def _load_image(self) -> None:
@@ -107,10 +107,10 @@ class KindCluster:
         try:
             return wait_until(schedulable, "the node to be Ready", 300, 0.3)
         except TimedOut as error:
-            raise StagingError(str(error), last_words(self._services, "kubelet")) from error
+            raise StagingError(str(error), log_tail(self._services, "kubelet")) from error
 
 
-def _delete(driver: Driver, home: Home) -> None:
+def _delete(driver: Driver, home: ClusterDir) -> None:
     driver.delete()
     home.remove()
 

@@ -51,7 +51,7 @@ def has_image(name: str) -> bool:
     return True
 
 
-def pull(name: str, cure: str) -> None:
+def pull(name: str, fix: str) -> None:
     """With the docker command, which knows the user's logins and credential helpers."""
     from ...supply.progress import fetching
 
@@ -60,7 +60,7 @@ def pull(name: str, cure: str) -> None:
             try:
                 run_here(["docker", "--host", f"unix://{socket_path()}", "pull", "--quiet", name], timeout=1800)
             except CommandError as error:
-                raise StagingError(f"Cannot pull {name}: {error.output}", cure) from error
+                raise StagingError(f"Cannot pull {name}: {error.output}", fix) from error
 
 
 def read_file(image: str, path: str) -> bytes:

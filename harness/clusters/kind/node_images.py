@@ -4,7 +4,7 @@ import re
 import sys
 import tempfile
 
-from ...errors import StagingError, WrongCall
+from ...errors import StagingError, UsageError
 from ...kube.manifests import BUSYBOX
 from ...supply import cache, versions
 from ...supply.releases import VERSION
@@ -25,7 +25,7 @@ def choose(typed: str) -> Target:
     if (own := versions.pick(wanted, built)) and not (version and engine.has_image(official(version))):
         return Target(version=own, provider="kind", node_image=f"{BUILT}:v{own}")
     if version is None:
-        raise versions.not_on_offer(wanted, {*pinned(), *built}, " for kind")
+        raise versions.not_available(wanted, {*pinned(), *built}, " for kind")
     return Target(version=version, provider="kind")
 
 
@@ -34,7 +34,7 @@ def named(image: str) -> Target:
     try:
         version = engine.read_file(image, "/kind/version").decode().strip().removeprefix("v")
     except StagingError as error:
-        raise WrongCall(f"{image} is no kind node image: it has no /kind/version.", "Check --node-image.") from error
+        raise UsageError(f"{image} is no kind node image: it has no /kind/version.", "Check --node-image.") from error
     return Target(version=version, provider="kind", node_image=image)
 
 
@@ -43,8 +43,8 @@ def image_of(target: Target) -> str:
 
 
 def pull(target: Target) -> None:
-    cure = f"`initlab fetch --node-image --kube {target.version}` builds an image with no registry."
-    engine.pull(image_of(target), cure)
+    fix = f"`initlab fetch --node-image --kube {target.version}` builds an image with no registry."
+    engine.pull(image_of(target), fix)
 
 
 def pod_image(target: Target) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ...errors import StagingError, WrongCall
+from ...errors import StagingError, UsageError
 from ...request import Request, words
 from ...supply import binaries, versions
 from ...target import Target
@@ -22,12 +22,12 @@ class KindProvider:
             return f"The kind provider needs a running Docker engine that this user may use. {cause}"
         return None
 
-    def offered(self) -> list[str]:
+    def available(self) -> list[str]:
         return list(pinned())
 
     def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
         if "docker" in words(request.runtime):
-            raise WrongCall("kind nodes have containerd only.", "For Docker as the runtime, use --provider local.")
+            raise UsageError("kind nodes have containerd only.", "For Docker as the runtime, use --provider local.")
         if obstacle := self.obstacle():
             raise StagingError(obstacle)
         if not (image := request.node_image):
@@ -38,7 +38,7 @@ class KindProvider:
             found = [node_images.named(image)]
             for each in typed:
                 if not versions.pick(versions.normalised(each), [found[0].version]):
-                    raise WrongCall(f"{image} holds Kubernetes {found[0].version}, not {each}.", "Leave out --kube.")
+                    raise UsageError(f"{image} holds Kubernetes {found[0].version}, not {each}.", "Leave out --kube.")
         for target in found:
             say(f"Kubernetes {target.version} comes from {node_images.image_of(target).partition('@')[0]}.")
         return list({target.id: target for target in found}.values())

@@ -9,16 +9,16 @@ from typing import TypeVar
 from ...errors import StagingError
 from ...kube.api import Api, ApiError, Json, Unreachable
 from ...kube.namespace import Placement
-from ...kube.waiting import TimedOut, wait_until
 from ...node_ops.image_loading import load_images
 from ...node_ops.namespace_shell import NamespaceShell, process_birth
 from ...node_ops.runtime import CRI_LINK
-from ...node_ops.services import Runit, last_words
+from ...node_ops.services import Runit, log_tail
 from ...supply import binaries, node_files
 from ...target import Target
+from ...waiting import TimedOut, wait_until
 from ..access import Access, ByNamespace
 from ..facts import is_ready, read_facts
-from ..registry import Home
+from ..registry import ClusterDir
 from . import components
 from .boot import NODE_NAME
 from .credentials import Credentials
@@ -36,7 +36,7 @@ class LocalCluster:
 
     def start(self) -> Access:
         reap()
-        home, credentials = Home("local"), Credentials()
+        home, credentials = ClusterDir("local"), Credentials()
         self._undo.callback(home.remove)
         process = self._boot(home, credentials)
         self._undo.callback(process.stop)
@@ -57,14 +57,14 @@ class LocalCluster:
     def stop(self) -> None:
         self._undo.close()
 
-    def _boot(self, home: Home, credentials: Credentials) -> NodeProcess:
+    def _boot(self, home: ClusterDir, credentials: Credentials) -> NodeProcess:
         tree: dict[str, str | bytes] = {
             **components.files(self._target, uuid.uuid4().hex),
             **credentials.files(),
             components.KUBECONFIG: credentials.kubeconfig(home.name, API_PORT),
         }
         folder = binaries.folder_of(self._target)
-        programs = {name: str(folder / name) for name in binaries.CLUSTER_PROGRAMS}
+        programs = {name: str(folder / name) for name in binaries.CLUSTER_BINARIES}
         if self._target.kubelet:
             programs["kubelet"] = self._target.kubelet.path
         return NodeProcess(home, tree, programs)
@@ -106,7 +106,7 @@ class LocalCluster:
     def _until(self, probe: Callable[[], T | None], what: str) -> T:
         def look() -> T | None:
             for name in self._services.dead(self._started):
-                raise StagingError(f"{name} died while the cluster was starting. {last_words(self._services, name)}")
+                raise StagingError(f"{name} died while the cluster was starting. {log_tail(self._services, name)}")
             try:
                 return probe()
             except (ApiError, Unreachable):
@@ -116,4 +116,4 @@ class LocalCluster:
             return wait_until(look, what, 180, 0.05)
         except TimedOut as error:
             name = "kubelet" if "kubelet" in self._started else self._started[-1]
-            raise StagingError(str(error), last_words(self._services, name)) from error
+            raise StagingError(str(error), log_tail(self._services, name)) from error

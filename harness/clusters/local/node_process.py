@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ...errors import StagingError
 from ...supply.node_files import node_files
-from ..registry import Home, leftovers
+from ..registry import ClusterDir, leftovers
 from . import cgroups
 
 
 class NodeProcess:
-    def __init__(self, home: Home, files: Mapping[str, str | bytes], programs: Mapping[str, str]) -> None:
+    def __init__(self, home: ClusterDir, files: Mapping[str, str | bytes], programs: Mapping[str, str]) -> None:
         """Boot a node with `files` on top of the cached ones, and `programs` in /usr/local/bin."""
         self._home = home
         for path, content in files.items():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ...errors import WrongCall
+from ...errors import UsageError
 from ...request import Request
 from ...supply import binaries, node_files, own_binaries, versions
 from ...supply.catalog import catalog
@@ -19,16 +19,16 @@ from .requirements import first_unmet
 class LocalProvider:
     def obstacle(self) -> str | None:
         unmet = first_unmet()
-        return unmet and f"The local provider needs {unmet.name}. {unmet.cure}"
+        return unmet and f"The local provider needs {unmet.name}. {unmet.fix}"
 
-    def offered(self) -> list[str]:
+    def available(self) -> list[str]:
         return list(catalog())
 
     def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
         if request.kube_dir is None:
             return [Target(version=version) for version in dict.fromkeys(map(versions.resolve, typed))]
         if typed:
-            raise WrongCall("--kube-dir brings its own version.", "Leave out --kube.")
+            raise UsageError("--kube-dir brings its own version.", "Leave out --kube.")
         folder = Path(request.kube_dir).expanduser().resolve()
         version = own_binaries.folder_version(folder)
         return [

@@ -18,7 +18,7 @@ _PRIVILEGED = "In a container, start it with --privileged."
 class Requirement(NamedTuple):
     name: str
     met: bool
-    cure: str
+    fix: str
 
 
 def requirements() -> Iterator[Requirement]:

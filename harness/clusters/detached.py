@@ -1,0 +1,115 @@
+"""Clusters that stay up after `initlab up` or `run --keep`: start one, find them, end one."""
+
+import json
+import os
+import select
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from ..errors import StagingError, UsageError
+from ..supply import cache
+from ..target import Target
+from ..waiting import scaled, wait_until
+from .access import Access
+from .registry import leftovers
+
+ENTRY = "kept.json"
+
+
+class Detached(BaseModel):
+    name: str
+    pid: int  # of its keeper
+    target: Target
+    access: Access
+    kubeconfig: str | None  # the one for the user
+
+    def directions(self, namespaces: Sequence[str] = ()) -> str:
+        lines = [f"export KUBECONFIG={shlex.quote(self.kubeconfig)}"] if self.kubeconfig else []
+        context = f" --context {shlex.quote(self.access.context)}" if self.access.context else ""
+        lines += [f"kubectl{context} -n {each} get pods" for each in namespaces]
+        lines += (
+            [] if self.target.connection else [f"initlab shell {self.name}    # on the node, with a matching kubectl"]
+        )
+        title = f"{self.name} is up ({self.access.facts.runtime}, {self.target.provider})."
+        return "\n  ".join([title, *lines, f"initlab down {self.name}"])
+
+
+class DetachedCluster:
+    """A `Cluster` that a keeper process owns. After `keep`, neither `stop` nor our exit ends it."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._keeper: subprocess.Popen[bytes] | None = None
+        self.entry: Detached | None = None
+
+    def start(self) -> Access:
+        argv = [sys.executable, "-P", "-m", f"{__package__}.detached_owner", str(scaled(1))]
+        pipe, env = subprocess.PIPE, os.environ | {"INITLAB_CACHE": str(cache.location())}
+        keeper = self._keeper = subprocess.Popen(
+            argv, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True, cwd="/", env=env
+        )
+        assert keeper.stdin and keeper.stdout
+        keeper.stdin.write(f"{self._target.model_dump_json()}\n".encode())
+        answers = keeper.stdout
+        wait_until(lambda: select.select([answers], [], [], 0)[0], "the cluster", 1200)
+        answer = json.loads(keeper.stdout.readline() or '{"error": "The process that started it has died."}')
+        if "error" in answer:
+            raise StagingError(answer["error"])
+        self.entry = Detached.model_validate(answer)
+        return self.entry.access
+
+    def keep(self) -> Detached:
+        assert self.entry
+        if self._keeper and self._keeper.stdin:
+            self._keeper.stdin.write(b"keep\n")
+            self._keeper = None
+        return self.entry
+
+    def stop(self) -> None:
+        if self._keeper:
+            self._keeper.communicate()
+
+
+def reap() -> None:
+    """What a killed keeper left, but for its cluster, which its provider reaps."""
+    for folder in leftovers("kept"):
+        with suppress(OSError, ValueError):
+            entry = Detached.model_validate_json((folder / ENTRY).read_bytes())
+            if entry.kubeconfig and entry.kubeconfig != entry.access.kubeconfig:
+                Path(entry.kubeconfig).unlink()
+
+
+def running() -> list[Detached]:
+    reap()
+    found = []
+    for path in cache.folder("clusters").glob(f"kept-*/{ENTRY}"):
+        with suppress(FileNotFoundError):
+            found.append(Detached.model_validate_json(path.read_bytes()))
+    return sorted(found, key=lambda each: each.name)
+
+
+def find(name: str | None) -> Detached:
+    """By name or by version. With neither, the only one."""
+    everything = running()
+    if not everything:
+        raise UsageError("No cluster is up.", "Start one with `initlab up`. One started with sudo needs sudo here too.")
+    prefixes = tuple(f"{(name or '').removeprefix('v')}{each}" for each in "-.")
+    found = [each for each in everything if name in (None, each.name) or each.name.startswith(prefixes)]
+    if len(found) != 1:
+        cause = "Several clusters are up." if found else f"No cluster {name!r} is up."
+        raise UsageError(cause, f"Name one of {', '.join(each.name for each in found or everything)}.")
+    return found[0]
+
+
+def end(entry: Detached) -> None:
+    """The entry's folder was locked a moment ago, so the process id is still its keeper's."""
+    with suppress(ProcessLookupError):
+        os.kill(entry.pid, signal.SIGTERM)
+    wait_until(lambda: entry not in running(), f"{entry.name} to go down", 300)

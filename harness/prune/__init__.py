@@ -1,0 +1,1 @@
+"""Remove a node's exited containers without making any run again."""

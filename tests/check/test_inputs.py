@@ -1,0 +1,244 @@
+"""From a user's manifests to the pods that `initlab check` runs."""
+
+import json
+import sys
+
+import pytest
+
+from initlab.check import inputs
+from initlab.errors import UsageError
+from initlab.files import bundled
+
+INIT = {"name": "init", "image": "busybox"}
+APP = {"name": "app", "image": "busybox"}
+SPEC = {"initContainers": [INIT], "containers": [APP]}
+TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+
+def thing(kind, name, namespace=None, **rest):
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": namespace}} | rest
+
+
+def pod(init=None, namespace=None, **spec):
+    return thing("Pod", "web", namespace, spec=SPEC | {"initContainers": [INIT | (init or {})]} | spec)
+
+
+def workload(kind, **own):
+    spec = own | {"template": {"metadata": {"labels": {"app": "web"}, "creationTimestamp": None}, "spec": SPEC}}
+    if kind == "CronJob":
+        spec = {"schedule": "0 3 * * *", "jobTemplate": {"spec": spec}}
+    return thing(kind, "web", apiVersion="batch/v1beta1" if "Job" in kind else "apps/v1", spec=spec)
+
+
+def variable(reference, **source):
+    return {"env": [{"name": "A", "valueFrom": {reference: {"name": "conf", "key": "k"} | source}}]}
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def read(*objects):
+        """Each object stands on a line of its own: 2, 4, 6 and so on."""
+        texts = (each if isinstance(each, str) else json.dumps(each) for each in objects)
+        (tmp_path / "app.yaml").write_text("".join(f"---\n{each}\n" for each in texts))
+        return inputs.read(["app.yaml"])
+
+    return read
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "DaemonSet", "ReplicaSet", "Job", "CronJob"])
+def test_a_workload_becomes_the_pod_of_its_template(read, kind):
+    made = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "labels": {"app": "web"}}, "spec": SPEC}
+    assert read(workload(kind)) == ([inputs.Subject("app.yaml:2", kind, "web", made, [], [])], [])
+
+
+def test_a_stateful_set_gives_its_first_pod(read):
+    [subject], _ = read(
+        workload("StatefulSet", serviceName="db", volumeClaimTemplates=[{"metadata": {"name": "data"}}])
+    )
+
+    assert (subject.name, subject.pod["metadata"]["name"]) == ("web", "web-0")
+    added = {"hostname": "web-0", "subdomain": "db", "volumes": [{"name": "data", "emptyDir": {}}]}
+    assert subject.pod["spec"] == SPEC | added
+    assert subject.notes == ["The volumeClaimTemplate data is replaced by an emptyDir, which starts empty."]
+
+
+def test_an_indexed_job_runs_index_zero(read):
+    [subject], _ = read(workload("CronJob", completionMode="Indexed"))
+    assert subject.pod["spec"]["initContainers"][0]["env"] == [{"name": "JOB_COMPLETION_INDEX", "value": "0"}]
+
+
+@pytest.mark.parametrize("token", ["kube-api-access-x7k2p", "default-token-rl8ph"])
+def test_a_pod_from_a_cluster_loses_what_that_cluster_gave_it(read, token):
+    dumped = pod(
+        {"volumeMounts": [{"name": token, "mountPath": TOKEN_FOLDER}]},
+        "shop",
+        volumes=[{"name": token, "secret": {"secretName": token}}],
+        nodeName="n1",
+        nodeSelector={"disk": "ssd"},
+        affinity={"nodeAffinity": {}},
+        topologySpreadConstraints=[{"maxSkew": 1}],
+        priorityClassName="high",
+        priority=1000,
+        schedulerName="default-scheduler",
+    )
+    kept = {"labels": {"a": "b"}, "annotations": {"c": "d"}}
+    given = {"uid": "1", "resourceVersion": "2", "finalizers": ["x"], "managedFields": [{}]}
+    dumped["metadata"] |= kept | given | {"ownerReferences": [{"kind": "ReplicaSet", "name": "gone"}]}
+
+    [subject], _ = read(dumped | {"status": {"phase": "Running"}})
+
+    assert subject.pod == {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"} | kept, "spec": SPEC}
+    assert subject.notes[0].endswith("node name, node selector, affinity, topology spread, priority class.")
+
+
+def test_storage_is_replaced_and_noted(read):
+    volumes = [
+        {"name": "a", "persistentVolumeClaim": {"claimName": "x"}},
+        {"name": "b", "nfs": {"server": "x"}},
+        {"name": "c", "emptyDir": {"medium": "Memory"}},
+    ]
+    [subject], _ = read(pod({"volumeDevices": [{"name": "a", "devicePath": "/dev/a"}]}, volumes=volumes))
+
+    assert subject.pod["spec"] == SPEC | {"volumes": [*({"name": name, "emptyDir": {}} for name in "ab"), volumes[2]]}
+    words = ["persistent volume claim", "nfs", "Block devices"]
+    assert all(word in note for word, note in zip(words, subject.notes, strict=True))
+
+
+NEEDS = {
+    "variable from a ConfigMap": ("ConfigMap", pod(variable("configMapKeyRef"))),
+    "variable from a Secret": ("Secret", pod(variable("secretKeyRef"))),
+    "envFrom": ("Secret", pod({"envFrom": [{"secretRef": {"name": "conf"}}]})),
+    "ConfigMap volume": ("ConfigMap", pod(volumes=[{"name": "v", "configMap": {"name": "conf"}}])),
+    "Secret volume": ("Secret", pod(volumes=[{"name": "v", "secret": {"secretName": "conf"}}])),
+    "projection": ("Secret", pod(volumes=[{"name": "v", "projected": {"sources": [{"secret": {"name": "conf"}}]}}])),
+}
+
+
+@pytest.mark.parametrize(("kind", "needing"), NEEDS.values(), ids=NEEDS)
+def test_what_a_pod_refers_to_comes_along_or_is_named(read, kind, needing):
+    data = {"k": "dg==", "blank": None}
+    [subject], _ = read(needing, thing(kind, "conf", data=data), thing(kind, "unused"))
+
+    cleaned = {"apiVersion": "v1", "kind": kind, "metadata": {"name": "conf"}, "data": {"k": "dg==", "blank": ""}}
+    assert subject.support == [cleaned]
+    with pytest.raises(UsageError, match=f"app.yaml:2: Pod web needs the {kind} conf"):
+        read(needing)
+
+
+@pytest.mark.parametrize(
+    "needing",
+    [
+        pod(variable("secretKeyRef")),
+        pod(volumes=[{"name": "v", "secret": {"secretName": "conf", "items": [{"key": "k", "path": "p"}]}}]),
+    ],
+)
+def test_a_missing_key_is_named(read, needing):
+    assert read(needing, thing("Secret", "conf", stringData={"k": "v"}))[0][0].support
+    with pytest.raises(UsageError, match="key k of the Secret conf"):
+        read(needing, thing("Secret", "conf", stringData={"other": "v"}))
+
+
+def test_what_is_optional_or_in_every_namespace_may_be_missing(read):
+    volumes = [{"name": "ca", "configMap": {"name": "kube-root-ca.crt"}}]
+    [subject], _ = read(pod(variable("secretKeyRef", optional=True), volumes=volumes, imagePullSecrets=[{"name": "p"}]))
+
+    assert subject.support == []
+    assert "imagePullSecrets" not in subject.pod["spec"]
+    assert len(subject.notes) == 2
+
+
+def test_support_comes_from_the_workloads_own_namespace(read):
+    needing = pod(variable("configMapKeyRef"), "shop")
+    own, other, unplaced = (thing("ConfigMap", "conf", name, data={"k": str(name)}) for name in ("shop", "blog", None))
+
+    assert read(needing, other, unplaced, own)[0][0].support[0]["data"] == {"k": "shop"}
+    assert read(needing, other, unplaced)[0][0].support[0]["data"] == {"k": "None"}
+    with pytest.raises(UsageError, match="it has one in blog"):
+        read(needing, other)
+
+
+def test_a_service_account_is_cleaned_or_made_up(read):
+    bare = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "robot"}}
+    dumped = thing("ServiceAccount", "robot", "shop", secrets=[{"name": "robot-token-abcde"}])
+
+    assert read(pod(serviceAccountName="robot"))[0][0].support == [bare]
+    assert read(pod(namespace="shop", serviceAccountName="robot"), dumped)[0][0].support == [bare]
+
+
+def test_the_default_account_is_never_created_but_its_settings_hold(read):
+    [subject], _ = read(pod(), thing("ServiceAccount", "default", automountServiceAccountToken=False))
+    assert (subject.support, subject.pod["spec"]["automountServiceAccountToken"]) == ([], False)
+
+
+def test_what_is_left_out_is_noted(read):
+    child = pod()
+    child["metadata"]["ownerReferences"] = [{"kind": "Deployment", "name": "web"}]
+    plain = thing("Pod", "plain", spec={"containers": [APP]})
+    meshed = thing("Pod", "meshed", spec=SPEC | {"initContainers": [INIT | {"restartPolicy": "Always"}]})
+
+    subjects, notes = read(thing("Service", "s\x1b"), plain, meshed, child, *[workload("Deployment")] * 2)
+
+    assert [each.source for each in subjects] == ["app.yaml:10"]
+    assert notes == [
+        "app.yaml:2: Service 's\\x1b' is left out: initlab does not use this kind.",
+        "app.yaml:4: Pod plain is left out: it has no init container.",
+        "app.yaml:6: Pod meshed is left out: it has no init container but sidecars, which are meant to restart.",
+        "app.yaml:8: Pod web is left out: it belongs to the Deployment web.",
+    ]
+
+
+QUOTED_TEMPLATE = """kind: Pod
+metadata: {name: web}
+spec:
+  initContainers: [{name: init, image: busybox}]
+  containers:
+    - name: app
+      image: "shop:{{ tag }}"
+"""
+
+MISTAKES = {
+    "no workload": ([thing("Service", "web")], "(?s)no workload with an init container in app.yaml.*Service web"),
+    "quoted template": ([QUOTED_TEMPLATE], "app.yaml:8: .*template"),
+    "envsubst": ([pod({"image": "shop:${TAG}"})], "template"),
+    "Helm in a variable": ([pod({"env": [{"name": "A", "value": "{{ .Values.a }}"}]})], "template"),
+    "number for text": ([pod({"env": [{"name": "A", "value": 80}]})], r"(?s)env\[0\].value must be text.*quotes"),
+    "mapping for a list": ([pod(containers=APP)], "spec.containers must be a list"),
+    "no image": ([pod({"image": None})], r"spec.initContainers\[0\].image is missing"),
+    "no template": ([thing("Deployment", "web", spec={})], "has no spec.template"),
+    "no name": ([pod() | {"metadata": {}}], "has no name"),
+    "kind in lower case": ([pod() | {"kind": "pod"}], "Write it as Pod"),
+    "misspelt volume": ([pod(volumes=[{"name": "v", "configmap": {"name": "a"}}])], "Write it as configMap"),
+    "two versions": ([pod(), pod(hostname="a")], "app.yaml:4: Pod web is given twice .* app.yaml:2"),
+}
+
+
+@pytest.mark.parametrize(("objects", "message"), MISTAKES.values(), ids=MISTAKES)
+def test_a_mistake_is_explained(read, objects, message):
+    with pytest.raises(UsageError, match=message):
+        read(*objects)
+
+
+def test_a_script_may_hold_braces_and_variables(read):
+    command = ["sh", "-c", "docker inspect -f '{{.Id}}' ${NAME}"]
+    assert read(pod({"command": command}))[0][0].pod["spec"]["initContainers"][0]["command"] == command
+
+
+def test_a_folder_and_standard_input_are_read_together(tmp_path, monkeypatch):
+    (tmp_path / "overlays").mkdir()
+    (tmp_path / "README.md").write_text("not: [yaml")
+    (tmp_path / "conf.yml").write_text(json.dumps(thing("ConfigMap", "conf", data={"k": "v"})))
+    (tmp_path / "piped").write_text(json.dumps(pod(variable("configMapKeyRef"))))
+
+    with (tmp_path / "piped").open() as piped:
+        monkeypatch.setattr(sys, "stdin", piped)
+        [subject], [note] = inputs.read([str(tmp_path), "-"])
+
+    assert (subject.source, len(subject.support)) == ("<stdin>:1", 1)
+    assert "overlays" in note
+
+
+def test_the_count_file_pod_is_taken_as_it_is():
+    [subject], notes = inputs.read([str(bundled("manifests") / "count-file-init.yaml")])
+    assert (subject.kind, subject.name, subject.support, subject.notes, notes) == ("Pod", "count-file-init", [], [], [])

@@ -1,0 +1,138 @@
+"""The existing provider, against a cluster that the local one started."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from initlab.waiting import poll
+from support.clusters import NEW, OLD, cluster
+from support.command import CLOSED_PORT, cells, initlab, results
+from support.sshd import sshd
+
+pytestmark = pytest.mark.real
+
+CASES = "removed_init_not_rerun,safe_prune_spares_init,init_runs_once,gc_init_not_rerun,all_inits_rerun_after_reboot"
+
+
+@pytest.fixture(scope="module")
+def old():
+    with cluster(OLD) as live:
+        yield live
+
+
+@pytest.fixture(scope="module")
+def new():
+    with cluster(NEW) as live:
+        yield live
+
+
+@pytest.fixture(scope="module")
+def ssh(old, tmp_path_factory):
+    with sshd(tmp_path_factory.mktemp("ssh"), old.machine.shell) as env:
+        yield env
+
+
+def ours_left(live):
+    listing = live.api.get("/api/v1/namespaces", labelSelector="initlab/run")["items"]
+    return [each["metadata"]["name"] for each in listing if "deletionTimestamp" not in each["metadata"]]
+
+
+@pytest.mark.parametrize("way", [[], ["--node-ssh=as-root"], ["--node-ssh=as-operator"]], ids=["pod", "ssh", "sudo"])
+def test_finds_the_bug_and_leaves_a_bystander_alone(old, ssh, way, tmp_path):
+    with old.namespace("bystander") as (_, apply, recorder):
+        bystander = apply("count-file-init.yaml").wait_running()
+        before = recorder.look()
+
+        ran = initlab("run", CASES, *old.as_existing, *way, "--out", tmp_path, env=ssh)
+
+        ran.expect(0, f"Using the cluster at {old.api.server}", "node initlab-node", "not done on an existing cluster")
+        assert [each["verdict"] for _, each in sorted(cells(tmp_path).items())] == [
+            "skipped",
+            "skipped",
+            "pass",
+            "reproduced",
+            "pass",
+        ]
+        assert (recorder.look(), bystander.runs("init")) == (before, 1)
+    assert ours_left(old) == []
+    assert next(iter(results(tmp_path)["targets"].values()))["kubelet_sha256"] == old.access.facts.kubelet_sha256
+
+
+@pytest.mark.parametrize(
+    ("host", "phrase"), [("as-guest", "Cannot become root"), ("stranger", "must work without asking for a password")]
+)
+def test_a_refused_login_is_explained(old, ssh, host, phrase, tmp_path):
+    initlab("run", "init_runs_once", *old.as_existing, "--node-ssh", host, "--out", tmp_path, env=ssh).expect(3, phrase)
+
+
+def test_api_only_cases_run_with_no_node_access(new, tmp_path):
+    cases = "init_runs_once,removed_init_not_rerun,app_waits_for_last_init,sidecars_stop_in_reverse"
+    image = "docker.io/library/busybox:1.35"
+
+    initlab("run", cases, *new.as_existing, "--no-node-access", "--image", image, "--out", tmp_path).expect(0)
+
+    found = cells(tmp_path)
+    assert [found[case]["verdict"] for case in cases.split(",")] == ["pass", "skipped", "pass", "pass"]
+    manifest = (tmp_path / found["init_runs_once"]["evidence"] / "manifest.yaml").read_text()
+    assert f"image: {image}" in manifest
+    assert "nodeName: initlab-node" in manifest
+
+
+def test_pod_security_refusal_names_the_way_out(new, tmp_path):
+    label = "--namespace-label=pod-security.kubernetes.io/enforce=baseline"
+
+    ran = initlab("run", "init_runs_once,removed_init_not_rerun", *new.as_existing, label, "--out", tmp_path)
+
+    ran.expect(0, "violates PodSecurity", "enforce=privileged", "--node-ssh", "1 pass, 1 skipped")
+    assert ours_left(new) == []
+
+
+def altered(live, folder, *, token=None, server=None):
+    config = json.loads(Path(live.access.kubeconfig).read_text())
+    config["users"][0]["user"]["token"] = token or config["users"][0]["user"]["token"]
+    config["clusters"][0]["cluster"]["server"] = server or live.api.server
+    (folder / "kubeconfig").write_text(json.dumps(config))
+    return [
+        "run",
+        "init_runs_once",
+        "--provider=existing",
+        "--kubeconfig",
+        folder / "kubeconfig",
+        "--out",
+        folder / "o",
+    ]
+
+
+def test_unreachable_server_and_stale_credentials_are_explained(new, tmp_path):
+    initlab(*altered(new, tmp_path, server=CLOSED_PORT)).expect(3, "does not answer", "--kubeconfig")
+    initlab(*altered(new, tmp_path, token="no-longer-valid")).expect(3, "wrong or have expired")
+    initlab(*altered(new, tmp_path), "--node", "other").expect(2, "no Ready Linux node 'other'", "initlab-node")
+    initlab(*altered(new, tmp_path), "--context", "other").expect(2, "get-contexts")
+
+
+def test_missing_permissions_are_named(new, tmp_path):
+    accounts, rbac = "/api/v1/namespaces/default/serviceaccounts", "/apis/rbac.authorization.k8s.io/v1"
+    named = {"metadata": {"name": "reader"}}
+    rule = {"apiGroups": [""], "resources": ["nodes", "pods", "namespaces"], "verbs": ["get", "list", "watch"]}
+    subject = {"kind": "ServiceAccount", "name": "reader", "namespace": "default"}
+    new.api.request("POST", accounts, named)
+    new.api.request("POST", f"{rbac}/clusterroles", named | {"rules": [rule]})
+    binding = {"roleRef": {"kind": "ClusterRole", "name": "reader"}, "subjects": [subject]}
+    new.api.request("POST", f"{rbac}/clusterrolebindings", named | binding)
+    token = new.api.request("POST", f"{accounts}/reader/token", {"spec": {}})["status"]["token"]
+
+    initlab(*altered(new, tmp_path, token=token)).expect(3, "create namespaces", "patch pods", "ClusterRole")
+
+
+def test_diagnose_reads_a_live_cluster(old):
+    with old.namespace("sick") as (namespace, apply, recorder):
+        pod = apply("count-file-init.yaml").wait_running()
+        command = ["diagnose", "--kubeconfig", old.access.kubeconfig, "-n", namespace.name]
+        initlab(*command).expect(0)
+
+        old.machine.runtime.remove(recorder.look()[0].id)
+        pod.settle()
+
+        assert poll(lambda: pod.container("init").exit_code != 0, 30)
+        initlab(*command).expect(1, "count-file-init", "init-rerun-after-removal", "1.21.0")

@@ -1,0 +1,25 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from initlab.engine.dispatch import Dispatch
+
+
+@given(st.lists(st.sampled_from([None, "a", "b", "c", "lane 1", "lane 2"]), max_size=25), st.integers(1, 4), st.data())
+def test_every_cell_runs_within_the_cap_and_exclusive_ones_alone(keys, most, data):
+    clusters = {f"cell {number}": key for number, key in enumerate(keys)}
+    dispatch = Dispatch(clusters, {cell for cell, key in clusters.items() if key and "lane" in key}, most)
+    running, done, live, stopped = [], [], set(), set()
+
+    while running or dispatch.waiting:
+        running += iter(dispatch.take, None)
+        in_use = [clusters[cell] for cell in running if clusters[cell]]
+        live |= set(in_use)
+        assert len(live) <= most
+        assert not live & stopped
+        assert max(in_use.count("lane 1"), in_use.count("lane 2")) <= 1
+        done.append(running.pop(data.draw(st.integers(0, len(running) - 1))))
+        if key := dispatch.finish(done[-1]):
+            live.remove(key)
+            stopped.add(key)
+
+    assert (sorted(done), live) == (sorted(clusters), set())
