@@ -27,6 +27,7 @@ def test_failed_init_retried_under_always(apply, expect):
     pod.wait_for(lambda: pod.ever_started("first"), "the first run")
 
     expect.eventually("init-is-retried", lambda: pod.container("first").restarts >= 3, pod, BEYOND_THIRD_RETRY)
+    pod.settle()
 
     waiting = {(pod.container(name).state, pod.container(name).reason) for name in ("second", "app")}
     expect("the-rest-waits", waiting == {("waiting", "PodInitializing")} and not pod.ever_started("second"), pod)
@@ -71,6 +72,7 @@ def test_failed_init_fails_pod_under_never(apply, expect):
     pod = apply("second-init-fails.yaml").wait_state("second", "terminated")
 
     expect.eventually("pod-fails", lambda: pod.phase == "Failed", pod)
+    pod.settle()
 
     expect("exit-codes-kept", [pod.container(name).exit_code for name in ("first", "second")] == [0, 3], pod)
     expect("no-retry", pod.container("second").restarts == 0, pod)
@@ -98,6 +100,7 @@ def test_unpullable_init_image_holds_pod(apply, expect):
     pod = apply("init-image-missing.yaml")
 
     expect.eventually("status-tells-why", lambda: pod.status in ("Init:ErrImagePull", "Init:ImagePullBackOff"), pod)
+    pod.settle()
 
     expect("pod-stays-pending", pod.phase == "Pending" and not pod.initialized, pod)
     expect("app-never-ran", not pod.ever_started("app"), pod)
@@ -114,6 +117,7 @@ def test_pod_deadline_covers_init(apply, expect):
     pod.patch({"spec": {"activeDeadlineSeconds": 1}})  # only now, or it might pass before init has begun
 
     expect.eventually("pod-fails", lambda: pod.phase == "Failed", pod)
+    pod.settle()
     expect("deadline-is-the-reason", pod.get()["status"].get("reason") == "DeadlineExceeded", pod)
     expect("app-never-ran", not pod.ever_started("app"), pod)
 
@@ -128,5 +132,8 @@ def test_deletion_during_init(apply, expect):
 
     pod.delete()
 
-    expect.eventually("pod-goes-before-its-grace-ends", lambda: pod.gone, pod, within=90)
+    if expect.eventually("init-gets-sigterm", lambda: not pod.gone and "init got TERM" in pod.ledger, pod):
+        pod.touch("/ledger/go")
+        expect.eventually("pod-goes-before-its-grace-ends", lambda: pod.gone, pod, within=90)
+    pod.settle()
     expect("app-never-ran", not pod.ever_started("app"), pod)

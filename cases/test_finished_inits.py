@@ -36,4 +36,5 @@ def test_init_removed_while_next_runs(apply, node, expect):
     expect("status-keeps-count", pod.status == "Init:1/2", pod)
     pod.touch("/ledger/go")
     expect.eventually("app-starts", lambda: pod.runs("app"), pod)
+    pod.settle()
     expect("init-ran-once", pod.runs("first") == pod.runs("second") == 1, pod)

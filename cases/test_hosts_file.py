@@ -47,6 +47,7 @@ def test_hosts_rewritten_on_container_start(apply, expect):
     edit_hosts(pod, expect)
 
     restart_sibling(pod)
+    pod.settle()
 
     expect("hosts-edit-dropped", BY_HAND not in hosts(pod), hosts(pod))
     expect("app-ran-once", pod.runs("app") == 1, pod)

@@ -21,6 +21,7 @@ def test_cronjob_failed_init_fails_job(apply, expect):
     job.wait_pod().wait_state("init", "terminated")
 
     expect.eventually("job-ends", lambda: job.outcome, job, within=BEYOND_JOB_BACK_OFF)
+    job.settle()
 
     # A controller that gives up may delete a pod that it has just made.
     pods = [pod for pod in job.pods if not pod.deleted]
@@ -55,12 +56,12 @@ def test_job_deadline_ends_stuck_init(apply, expect):
     pod = job.wait_pod().wait_state("init", "running")
 
     expect.eventually("job-ends", lambda: job.outcome, job, within=60)
+    job.settle()
 
     expect("deadline-exceeded", job.outcome == "DeadlineExceeded", job)
     expect("app-never-ran", not pod.ever_started("app"), pod)
 
 
-@pytest.mark.takes(105)
 def test_unstarted_app_stays_waiting(apply, expect):
     """In a pod that its init container failed, the app that never ran stays `waiting`.
 

@@ -22,6 +22,7 @@ def test_oom_init_fails_pod(apply, expect):
     ending = wait_oom_killed(pod, "init", expect)
 
     expect.eventually("pod-fails", lambda: pod.phase == "Failed", pod)
+    pod.settle()
     expect("exit-code-137", ending.exit_code == 137, pod)
     expect("status-names-the-oom-kill", pod.status == "Init:OOMKilled", pod)
     expect("app-never-ran", not pod.ever_started("app"), pod)

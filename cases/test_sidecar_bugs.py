@@ -16,7 +16,8 @@ def test_sidecar_gets_sigterm_before_started(apply, expect):
 
     pod.delete()
 
-    expect.eventually("sidecar-is-stopped", lambda: pod.gone or pod.container("first").state != "running", pod)
+    # To stop a container is to send it SIGTERM. This one notes the signal, and stays so that the note can be read.
+    expect.eventually("sidecar-is-stopped", lambda: not pod.gone and "first got TERM" in pod.ledger, pod)
 
 
 @pytest.mark.takes(70)
@@ -43,6 +44,7 @@ def test_sidecar_image_change_restarts_it(apply, expect):
     pod.change_image("sidecar")
 
     expect.eventually("sidecar-restarts", lambda: pod.runs("sidecar") == 2, pod)
+    pod.settle()
     expect("app-ran-once", pod.runs("app") == 1, pod)
 
 

@@ -18,6 +18,7 @@ def test_sidecars_start_in_order(apply, expect):
 
     pod.touch("/ledger/go")
     expect.eventually("pod-becomes-ready", lambda: pod.ready and pod.runs("app"), pod)
+    pod.settle()
     expect("started-in-order", pod.ledger == ["first", "init", "second", "app"], pod.ledger)
     expect("sidecars-run-on", pod.container("first").state == pod.container("second").state == "running", pod)
 
@@ -61,6 +62,7 @@ def test_sidecar_restarts_in_never_pod(apply, expect):
     pod.touch("/ledger/stop")
 
     expect.eventually("sidecar-restarts", lambda: pod.container("sidecar").restarts == 1 and pod.ready, pod)
+    pod.settle()
     expect("app-ran-once", pod.runs("app") == 1 and pod.phase == "Running", pod)
 
 

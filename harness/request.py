@@ -16,7 +16,7 @@ def _flag(panel: str, metavar: str | None, text: str, default: Any = None) -> An
     return field(default=default, metadata={"panel": panel, "metavar": metavar, "help": text})
 
 
-@dataclass
+@dataclass(frozen=True)
 class Request:
     kube: list[str] | None = _flag(
         TARGET,
@@ -35,6 +35,7 @@ class Request:
     )
     kubelet_flag: list[str] | None = _flag(TARGET, "FLAG", "Add a flag to the kubelet. May be repeated.")
     feature_gates: list[str] | None = _flag(TARGET, "GATES", "Such as SidecarContainers=true, for all components.")
+    node_memory: str | None = _flag(TARGET, "SIZE", "Each node's memory limit, such as 4Gi. By default, half of all.")
 
     image: str | None = _flag(TARGET, "IMAGE", "kind, existing: use this image in place of busybox:1.35.")
 
@@ -58,10 +59,11 @@ class Request:
     rerun: str | None = _flag(RUN, "DIR", "Run only the cells that were `fail` or `error` in these results.")
     keep: bool = _flag(RUN, None, "Leave the clusters up and the pods in place, until `initlab down`.", False)
     timeout_scale: float = _flag(RUN, "FACTOR", "Multiply every time-out, for a slow machine.", 1.0)
+    case_timeout: float = _flag(RUN, "SECONDS", "A case that takes longer is stopped, and is an `error`.", 900.0)
     max_clusters: int | None = _flag(RUN, "N", "Clusters alive at once. By default, to suit the machine.")
 
     def require_sound_numbers(self) -> None:
-        for name in ("timeout_scale", "max_clusters", "repeat"):
+        for name in ("timeout_scale", "case_timeout", "max_clusters", "repeat"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"{flag_name(name)} must be a number above 0, not {value}.")
         if self.repeat > _MOST_REPEATS:

@@ -1,6 +1,7 @@
 """What to test (`Target`, the request) and what was found running (`Facts`)."""
 
 import hashlib
+import os
 import re
 from typing import Any, Literal, Self
 
@@ -20,6 +21,10 @@ def release(version: str) -> Release:
     if not found:
         raise UsageError(f"{version!r} is not a Kubernetes version.", "Write it like 1.34.3.")
     return int(found[1]), int(found[2]), int(found[3])
+
+
+def machine_memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 class KubeletSettings(BaseModel):
@@ -76,6 +81,11 @@ class Target(BaseModel):
     connection: Connection | None = None
     settings: KubeletSettings = KubeletSettings()
     feature_gates: dict[str, bool] = {}
+    node_memory: int | None = None
+
+    def memory_limit(self, machine_bytes: int) -> int:
+        """By default half of the machine, but room for a control plane and its pods."""
+        return self.node_memory or max(machine_bytes // 2, 2**30)
 
     @property
     def kubelet_release(self) -> Release:
@@ -86,7 +96,7 @@ class Target(BaseModel):
         """Readable, safe as a file name, and different for stock and altered targets."""
         name = re.sub(r"[^\w.+-]", "_", f"{self.version}-{self.runtime}-{self.provider}")
         altered = self.model_dump_json(
-            exclude={"version", "runtime", "provider", "image", "connection"}, exclude_defaults=True
+            exclude={"version", "runtime", "provider", "image", "connection", "node_memory"}, exclude_defaults=True
         )
         return name if altered == "{}" else f"{name}-{hashlib.sha256(altered.encode()).hexdigest()[:6]}"
 

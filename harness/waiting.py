@@ -1,5 +1,6 @@
 """The one way to wait. Every time-out passes through `scaled`, so one number serves slow machines."""
 
+import inspect
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -43,6 +44,17 @@ def stop_if_cancelled() -> None:
         raise StagingError("The run was interrupted.")
 
 
+def holds(answer: object, what: str) -> bool:
+    """The truth of a condition that a case wrote. Refuses what Python calls true whatever it says."""
+    if callable(answer):
+        raise StagingError(f"{what} was given a function.", "Call it, or use expect.eventually.")
+    flags = isinstance(answer, list | tuple) and any(part is False for part in answer)
+    if flags or isinstance(answer, Iterator) or inspect.isawaitable(answer):
+        kind = type(answer).__name__
+        raise StagingError(f"{what} was given a {kind}, which is always true.", "Give it one value, as all(...) does.")
+    return bool(answer)
+
+
 def poll(probe: Callable[[], T], seconds: float, interval: float = 0.1) -> T:
     """Return the probe's first truthy answer or, after exactly `seconds`, its last one."""
     retrying = tenacity.Retrying(
@@ -65,7 +77,7 @@ def wait_until(
     answer = poll(probe, scaled(timeout), interval)
     if not answer:
         raise TimedOut(
-            f"Waited {scaled(timeout):.0f} s in vain for {what if isinstance(what, str) else what()}.",
+            f"Timed out after {scaled(timeout):.0f} s waiting for {what if isinstance(what, str) else what()}.",
             "On a slow machine, raise --timeout-scale.",
         )
     return answer

@@ -1,21 +1,17 @@
-"""All the trials of all workloads on one target."""
+"""Plan the three faults for each workload on each target, and have the engine run them."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-from ..clusters.access import Access
-from ..clusters.connect import shell_of
-from ..clusters.providers import PROVIDERS
-from ..kube.api import Api
+from ..engine.plan import Cell, Matrix, Needs, Plan
+from ..engine.run import run_in_threads
 from ..kube.manifests import containers_of, long_name
-from ..node_ops.image_loading import load_images
-from ..target import Target
-from ..waiting import cancelling
+from ..verdicts.results import CaseEntry, Result
 from .inputs import Subject
-from .trials import FAULTS, Trial, trial
+from .scenarios import FAULTS, scenario
 
 # Two pods that claim any of these may not fit on one node together.
 _CLAIMS = re.compile(r'"(hostPort|hostNetwork|hostPath|requests|limits)"')
@@ -32,26 +28,21 @@ def rename_images(subjects: Sequence[Subject], names: Mapping[str, str], **field
             container.update(image=new, **fields)
 
 
-def _load(access: Access, archives: Sequence[Path]) -> None:
-    if archives:
-        assert access.node
-        shell = shell_of(access.node, Api(access.kubeconfig))
-        for archive in archives:
-            load_images(shell, access.facts.runtime, archive.read_bytes())
-
-
 def checkup(
-    target: Target, subjects: Sequence[Subject], archives: Sequence[Path]
-) -> Iterator[tuple[Subject, list[Trial]]]:
-    cluster = PROVIDERS[target.provider].cluster(target)
-    pool = ThreadPoolExecutor(1 if any(_CLAIMS.search(json.dumps(each.pod["spec"])) for each in subjects) else 6)
-    try:
-        access = cluster.start()
-        _load(access, archives)
-        running = [[pool.submit(trial, access, subject, fault) for fault in FAULTS] for subject in subjects]
-        for subject, trials in zip(subjects, running, strict=True):
-            yield subject, [each.result() for each in trials]
-    finally:
-        with cancelling():
-            pool.shutdown(cancel_futures=True)
-        cluster.stop()
+    matrix: Matrix, subjects: Sequence[Subject], archives: list[Path], say: Callable[[str], None]
+) -> Iterator[tuple[Subject, dict[str, Result]]]:
+    """For each target and workload, the results by fault."""
+    names = [{fault: f"{s.kind} {s.name} #{n}: {fault}" for fault in FAULTS} for n, s in enumerate(subjects, 1)]
+    cases, cells, scenarios = {}, {}, {}
+    for target in matrix.targets:
+        for subject, own in zip(subjects, names, strict=True):
+            for fault, name in own.items():
+                cases[name] = CaseEntry(story=f"The pod of {subject.source} survives: {fault}.", selector=name)
+                cells[name + target.id] = Cell(case=name, target=target, needs=Needs(invariants=False))
+                scenarios[name + target.id] = partial(scenario, subject, fault)
+    plan = Plan(matrix=matrix, cases=cases, cells=cells, image_archives=archives)
+    workers = 1 if any(_CLAIMS.search(json.dumps(subject.pod["spec"])) for subject in subjects) else 6
+    tallies = run_in_threads(plan, scenarios, workers, say).results.tallies()
+    for target in matrix.targets:
+        for subject, own in zip(subjects, names, strict=True):
+            yield subject, {fault: tallies[name, target.id].results[0] for fault, name in own.items()}

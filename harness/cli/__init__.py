@@ -1,8 +1,9 @@
 """The `initlab` command. Each module parses, calls and prints, and imports the rest only when it runs."""
 
+import io
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -52,7 +53,22 @@ app.command("fetch")(fetch.fetch)
 app.command("clean")(clean.clean)
 
 
+class _Output(io.FileIO):
+    """A reader that has had enough, as `head` does, changes neither what the command does nor its exit status."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
 def main() -> None:
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) and stream is getattr(sys, f"__{name}__"):
+            raw = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))
+            tolerant = io.TextIOWrapper(raw, stream.encoding, "backslashreplace", line_buffering=True)
+            vars(sys).update({name: tolerant, f"__{name}__": tolerant})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     keep_interrupts()
     try:

@@ -37,11 +37,13 @@ def _row(request: Request, ends: list[str]) -> list[str]:
 
 
 def _observe(request: Request, case: str, version: str, folder: Path) -> "Observed":
+    from ..engine.plan import resolve
     from ..plugin.launch import launch
+    from ..plugin.selection import Selection
 
     step = dataclasses.replace(request, kube=[version], out=str(folder / version))
     try:
-        finished = launch(step, [case], lambda _: None, one_case=True)
+        finished = launch(resolve(step, lambda _: None), Selection([case], one_case=True), lambda _: None)
     except StagingError as error:  # such as a download that fails
         say(f"{version:<9} stepping round it: {str(error).splitlines()[0]}")
         return "unknown"
@@ -83,11 +85,11 @@ def bisect(
 
     Exits with 0 if it found them, 1 if the ends behave alike, and 3 if too few versions gave an answer.
     """
-    from ..engine.output import new_folder
+    from ..engine.output import new_directory
     from ..verdicts import bisecting
 
     versions = _row(request, [start, end])
-    folder = Path(request.out).expanduser() if request.out else new_folder()
+    folder = Path(request.out).expanduser() if request.out else new_directory()
     say(f"Bisecting {case} over {len(versions)} versions. Results and evidence: {folder}")
     found = bisecting.bisect(versions, lambda version: _observe(request, case, version, folder))
     if found is None:

@@ -1,5 +1,6 @@
 """`initlab check`."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated
 
@@ -30,11 +31,10 @@ def check(
     from ..check import checkup, images, inputs, summary
     from ..clusters import matrix, providers
     from ..clusters.registry import ClusterDir
+    from ..engine.plan import Matrix
     from ..kube.manifests import long_name
     from ..reports.messages import printable
-    from ..waiting import set_scale
 
-    set_scale(request.timeout_scale)
     subjects, left_out = inputs.read(files)
     for line in left_out:
         say(printable(line))
@@ -46,19 +46,18 @@ def check(
         raise UsageError("An existing cluster pulls its own images.", "Leave out --image-archive.")
     targets = matrix.targets(request, [], say, to_run=True)
     providers.require_supported(targets)
-    trials = []
+    statuses = set()
     scratch = ClusterDir("run")  # the next run removes it if this one is killed
     try:
         archives: list[Path] = []
         if request.provider != "existing":
             archives, names = images.gather(checkup.images_of(subjects), given or [], scratch.folder, say)
             checkup.rename_images(subjects, names, imagePullPolicy="Never")
-        providers.fetch(targets)
-        for target in targets:
-            say(f"Staging three faults for each workload on {target.id}.")
-            for subject, own in checkup.checkup(target, subjects, archives):
-                say(f"\n{summary.text(subject, target.id, own)}")
-                trials += own
+        request = dataclasses.replace(request, out=str(scratch.folder / "results"))
+        resolved = Matrix(request=request, known_bugs=[], targets=targets)
+        for subject, by_fault in checkup.checkup(resolved, subjects, archives, lambda line: say(printable(line))):
+            say(f"\n{summary.text(subject, by_fault)}")
+            statuses.add(summary.exit_status(by_fault.values()))
     finally:
         scratch.remove()
-    raise typer.Exit(summary.exit_status(trials))
+    raise typer.Exit(1 if 1 in statuses else max(statuses))

@@ -17,7 +17,7 @@ def fetch(
     ] = False,
 ) -> None:
     """Fill the cache, so that the same run needs no network. Also renews the list of versions on offer."""
-    from ..clusters import matrix, providers
+    from ..clusters import matrix, node_shell, providers
     from ..supply import binaries, cache, catalog, versions
     from ..verdicts import known_bugs
 
@@ -36,4 +36,6 @@ def fetch(
         return
     targets = matrix.targets(request, known_bugs.load(), say, to_run=False)
     providers.fetch(targets)
+    for target in (target for target in targets if target.provider == "local"):
+        node_shell.kubectl_for(target, say)
     say(f"Ready for offline use in {cache.location()}: {', '.join(target.id for target in targets)}")

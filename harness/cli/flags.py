@@ -30,8 +30,11 @@ def with_request(*panels: str, without: Collection[str] = ()) -> Callable[[Comma
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gathering(**values: Any) -> None:
+            from ..waiting import set_scale
+
             request = Request(**{each.name: values.pop(each.name) for each in fields})
             request.require_sound_numbers()
+            set_scale(request.timeout_scale)
             command(request, **values)
 
         parameters = [*list(inspect.signature(command).parameters.values())[1:], *map(_parameter, fields)]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import UsageError
-from ..files import write_atomically
+from ..files import make_user_directory, write_atomically
 
 _STDOUT = Path("-")
 
@@ -28,11 +28,11 @@ def _write(path: Path, text: str) -> None:
         sys.stdout.buffer.write(text.encode())
         return
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_user_directory(path.parent)
         if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
             path.write_text(text, encoding="utf-8")
         else:
-            write_atomically(path.resolve(), text)
+            write_atomically(path.resolve(), text, for_user=True)
     except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.", "Name a file that you may write.") from error
 
@@ -58,8 +58,6 @@ def report(
     Exits as one run with all these cells would. With --against, exits with 1 if a cell got worse,
     and excuses a `fail` that the baseline has too. A FILE of - is standard output.
     """
-    from rich.console import Console
-
     from ..reports import junit as junit_report
     from ..reports import markdown as markdown_report
     from ..reports import pages, terminal
@@ -83,9 +81,6 @@ def report(
         _write(markdown, markdown_report.markdown(results, top, since))
     if junit:
         _write(junit, junit_report.junit(results))
-    console = Console(soft_wrap=True, stderr=_STDOUT in outputs)
-    console.print(terminal.summary(results, top, console.width))
-    if since is not None:
-        console.print(terminal.comparison(since))
+    terminal.show(results, top, since, stderr=_STDOUT in outputs)
     worse = any(change.kind == "worse" for change in since or ())
     raise typer.Exit(1 if worse else results.exit_status(strict=strict, exact=exact, excuse_fail=since is not None))

@@ -1,6 +1,7 @@
 """`initlab run`."""
 
 import re
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -11,17 +12,14 @@ from .flags import Cases, Keywords, Marks, say, with_request
 _VERSIONS = re.compile(r",|(,?[vV]?\d+\.\d+[\w.-]*)+,?")
 
 
-def _take_strays(request: Request, arguments: list[str]) -> list[str]:
+def _take_strays(request: Request, arguments: list[str]) -> tuple[Request, list[str]]:
     """In `--kube 1.20, 1.34` the shell parts the second version from its flag. Give it back."""
-    cases = []
-    for argument in arguments:
-        if request.kube and _VERSIONS.fullmatch(argument):
-            request.kube.append(argument)
-        elif request.runtime and argument.strip(",") in ("containerd", "docker"):
-            request.runtime.append(argument)
-        else:
-            cases.append(argument)
-    return cases
+    from ..runtimes import RUNTIMES
+
+    versions = [text for text in arguments if request.kube and _VERSIONS.fullmatch(text)]
+    runtimes = [text for text in arguments if request.runtime and text.strip(",") in RUNTIMES]
+    kube, runtime = request.kube and request.kube + versions, request.runtime and request.runtime + runtimes
+    return replace(request, kube=kube, runtime=runtime), [text for text in arguments if text not in versions + runtimes]
 
 
 @with_request(TARGET, KIND, EXISTING, RUN)
@@ -31,7 +29,13 @@ def run(
     marks: Marks = None,
     keywords: Keywords = None,
     workers: Annotated[
-        int | None, typer.Option("-n", metavar="N", min=0, help="Cases at once. By default, to suit the machine.")
+        int | None,
+        typer.Option(
+            "-n",
+            metavar="N",
+            min=0,
+            help="Workers; 0 for none. By default, to suit the machine.",
+        ),
     ] = None,
 ) -> None:
     """Run cases on a matrix of real clusters, and print a verdict for each cell.
@@ -39,21 +43,19 @@ def run(
     Exits with 0 if all is as on record, 1 on wrong behaviour that is not, 2 on a wrong call,
     3 if a case could not be staged, and 130 if interrupted.
     """
-    from rich.console import Console
-
-    from ..engine.rerun import Rerun
+    from ..engine import plan, rerun
     from ..plugin.launch import launch
-    from ..reports.terminal import summary
+    from ..plugin.selection import Selection
+    from ..reports.terminal import show
 
-    cases = _take_strays(request, cases or [])
+    request, cases = _take_strays(request, cases or [])
     if request.rerun:
-        if not (selectors := Rerun(request).selectors):
+        if not (selectors := rerun.selectors(request)):
             say(f"No cell in {request.rerun} was `fail` or `error`, so there is nothing to repeat.")
             return
         cases = cases or selectors
-    finished = launch(request, cases, say, marks, keywords, workers)
-    console = Console(soft_wrap=True)
-    console.print(summary(finished.results, finished.folder, console.width))
+    finished = launch(plan.resolve(request, say), Selection(cases, marks, keywords), say, workers)
+    show(finished.results, finished.directory)
     if finished.directions:
         say(finished.directions)
     if finished.interrupted:

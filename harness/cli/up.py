@@ -19,11 +19,9 @@ def up(request: Request) -> None:
     """Start a cluster and leave it running. By default, the newest version."""
     from ..clusters import matrix, providers
     from ..clusters.detached import DetachedCluster
-    from ..waiting import set_scale
 
     if request.provider == "existing":
         raise UsageError("An existing cluster is up already.", "Use --provider local or kind.")
-    set_scale(request.timeout_scale)
     targets = matrix.targets(request, [], say, to_run=True)
     providers.require_supported(targets)
     providers.fetch(targets)

@@ -26,23 +26,22 @@ def verify(
     Exits with 0 if the bug showed on stock, is gone with the candidate, and no case got worse.
     Otherwise with 1, or with 3 if a case could not be compared. If -m and -k leave no case of --bug, all are added.
     """
-    from rich.console import Console
-
-    from ..clusters import matrix
+    from ..engine.plan import resolve
     from ..plugin.launch import launch
-    from ..reports.terminal import summary
+    from ..plugin.selection import Selection
+    from ..reports.terminal import show
     from ..reports.verification import verification_text
     from ..target import release
     from ..verdicts import known_bugs, verifying
 
     if not request.kubelet:
         raise UsageError("There is no candidate.", "Write it like `initlab verify --kube 1.20.3 --kubelet ./kubelet`.")
-    record = known_bugs.load(request.known_bugs or [])
-    required = list(known_bugs.find(record, bug).cases) if bug else []
-    candidate, *more = matrix.targets(request, record, say, to_run=True)
+    matrix = resolve(request, say)
+    required = list(known_bugs.find(matrix.known_bugs, bug).cases) if bug else []
+    candidate, *more = matrix.targets
     if more:
         raise UsageError("A candidate is verified against one target.", "Name one version and one runtime.")
-    (stock,) = matrix.targets(dataclasses.replace(request, kubelet=None), record, lambda _: None, to_run=True)
+    (stock,) = resolve(dataclasses.replace(request, kubelet=None), lambda _: None).targets
     if stock == candidate:
         raise UsageError("The candidate is the very file that --kube-dir runs.", "Name another with --kubelet.")
     assert candidate.kubelet
@@ -52,12 +51,12 @@ def verify(
             f"{stock.version}. That skew may itself change a case, and a kubelet newer than its API server "
             "is not supported upstream."
         )
-    finished = launch(request, cases or [], say, marks, keywords, targets=[stock, candidate], required=required)
+    both = matrix.model_copy(update={"targets": [stock, candidate]})
+    finished = launch(both, Selection(cases or [], marks, keywords, required), say)
     found = verifying.verify(finished.results, stock.id, candidate.id, bug)
     text = verification_text(finished.results, stock.id, candidate.id, found)
-    write_atomically(finished.folder / "verify.txt", text)
-    console = Console(soft_wrap=True)
-    console.print(summary(finished.results, finished.folder, console.width))
+    write_atomically(finished.directory / "verify.txt", text, for_user=True)
+    show(finished.results, finished.directory)
     say(f"\n{text.rstrip()}")
     if finished.interrupted:
         raise KeyboardInterrupt

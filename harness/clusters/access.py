@@ -12,7 +12,6 @@ class ByNamespace(BaseModel):
     transport: Literal["namespace"] = "namespace"
     pid: int
     birth: str
-    daemons: list[str]
 
 
 class ByContainer(BaseModel):
@@ -43,5 +42,7 @@ class Access(BaseModel):
     node: Transport | None
     no_node_because: str = ""
     runtime_socket: str = ""
+    daemons: list[str] = []  # to watch
+    memory_limit: int | None = None
     facts: Facts
     kubelet_config: dict[str, Any] = {}  # of a kubelet that initlab did not start

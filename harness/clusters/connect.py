@@ -4,9 +4,10 @@ from ..kube.api import Api
 from ..node_ops.machine import Machine
 from ..node_ops.namespace_shell import NamespaceShell
 from ..node_ops.remote_shells import PodShell, SshShell
-from ..node_ops.runtime import Runtime
+from ..node_ops.runtime import RuntimeClient
 from ..node_ops.services import Runit, Systemd
 from ..node_ops.shell import OwnShell, Shell
+from ..runtimes import runtime_named
 from .access import Access, ByContainer, ByNamespace, BySsh, Transport
 
 
@@ -22,28 +23,15 @@ def shell_of(node: Transport, api: Api) -> Shell:
     return PodShell(api, node.pod_path)
 
 
-def runtime_of(name: str, socket: str, shell: Shell) -> Runtime:
-    """Straight to the socket where this machine can open it, else through the node's curl."""
+def client_of(runtime: str, socket: str, shell: Shell) -> RuntimeClient:
     direct = shell.host_path(socket) if isinstance(shell, NamespaceShell) else None
-    direct = socket if isinstance(shell, OwnShell) else direct
-    if name == "docker":
-        from ..node_ops.docker_engine import DockerRuntime, shell_client, socket_client
-
-        return DockerRuntime(socket_client(direct) if direct else shell_client(shell, socket))
-    from ..node_ops.cri import CriRuntime
-    from ..node_ops.cri_channels import CurlChannel, SocketChannel
-
-    return CriRuntime(SocketChannel(direct) if direct else CurlChannel(shell, socket), shell)
+    return runtime_named(runtime).client(shell, socket, socket if isinstance(shell, OwnShell) else direct)
 
 
 def machine_of(access: Access, api: Api) -> Machine | None:
-    node = access.node
-    if node is None:
+    if access.node is None:
         return None
-    shell = shell_of(node, api)
-    runtime = runtime_of(access.facts.runtime, access.runtime_socket, shell)
-    name, socket = access.facts.runtime, access.runtime_socket
-    if isinstance(node, ByNamespace) and isinstance(shell, NamespaceShell):
-        runit = Runit(shell)
-        return Machine(shell, runtime, runit, name, socket, lambda: runit.dead(node.daemons), shell.host_path)
-    return Machine(shell, runtime, Systemd(shell), name, socket)
+    shell, runtime, socket = shell_of(access.node, api), access.facts.runtime, access.runtime_socket
+    services = Runit(shell) if isinstance(shell, NamespaceShell) else Systemd(shell)
+    client = client_of(runtime, socket, shell)
+    return Machine(shell, client, services, runtime, socket, access.daemons, access.facts.cgroup, access.memory_limit)

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +11,18 @@ import yaml
 
 from ..errors import StagingError, UsageError
 from ..request import EXISTING, Request, flag_name, words
+from ..runtimes import RUNTIMES
 from ..supply import own_binaries
 from ..target import KubeletSettings, Target
 from ..verdicts.known_bugs import Bug
 from .provider import Provider
 from .providers import PROVIDERS, choose
 
-_RUNTIMES = ("containerd", "docker")
 _ONLY_FOR: dict[str, Sequence[str]] = {
     **{each.name: ["existing"] for each in dataclasses.fields(Request) if each.metadata["panel"] == EXISTING},
     **dict.fromkeys(
-        ("kube", "runtime", "kubelet", "kubelet_config", "kubelet_flag", "feature_gates"), ("local", "kind")
+        ("kube", "runtime", "kubelet", "kubelet_config", "kubelet_flag", "feature_gates", "node_memory"),
+        ("local", "kind"),
     ),
     "kube_dir": ["local"],
     "node_image": ["kind"],
@@ -51,6 +53,15 @@ def _feature_gates(request: Request) -> dict[str, bool]:
     return gates
 
 
+def _node_memory(text: str) -> int:
+    from kubernetes.utils.quantity import parse_quantity
+
+    with suppress(ValueError, ArithmeticError):
+        if 2**27 <= (size := int(parse_quantity(text.strip()))) < 2**60:
+            return size
+    raise UsageError(f"--node-memory cannot take {text!r}.", "Write it like 4Gi, and give at least 128Mi.")
+
+
 def default_versions(provider: Provider, record: Sequence[Bug]) -> list[str]:
     offered = provider.available()
     if not offered:
@@ -67,8 +78,8 @@ def _require_fitting_flags(request: Request, provider: str) -> None:
                 f"{flag_name(name)} does not go with the {provider} provider.",
                 f"Leave it out, or use --provider {' or '.join(providers)}.",
             )
-    for unknown in set(words(request.runtime)) - set(_RUNTIMES):
-        raise UsageError(f"There is no runtime {unknown!r}.", f"Choose from {', '.join(_RUNTIMES)}.")
+    for unknown in set(words(request.runtime)) - set(RUNTIMES):
+        raise UsageError(f"There is no runtime {unknown!r}.", f"Choose from {', '.join(RUNTIMES)}.")
     if request.kube is not None and not words(request.kube):
         raise UsageError("--kube names no version.", "Write it like --kube 1.20.3,1.34.")
     if request.kubelet and not (request.kube or request.kube_dir or request.node_image):
@@ -85,6 +96,7 @@ def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None],
         "settings": KubeletSettings(flags=tuple(request.kubelet_flag or ()), config=config),
         "feature_gates": _feature_gates(request),
         "image": request.image,
+        "node_memory": _node_memory(request.node_memory) if request.node_memory else None,
     }
     if to_run and (obstacle := provider.obstacle()):
         raise StagingError(obstacle)
@@ -119,7 +131,7 @@ def _possible(wanted: Sequence[Target], provider: Provider, say: Callable[[str],
 
 def arguments(target: Target) -> list[str]:
     """The flags of `initlab run` that give this one target."""
-    named: dict[str, str | None] = {"provider": target.provider, "image": target.image}
+    named: dict[str, object] = {"provider": target.provider, "image": target.image, "node_memory": target.node_memory}
     found = []
     if way := target.connection:
         named |= way.model_dump(exclude={"node_access", "namespace_labels"})

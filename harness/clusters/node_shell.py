@@ -3,18 +3,30 @@
 import os
 import shutil
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from ..errors import UsageError
+from ..errors import StagingError, UsageError
 from ..kube.api import Api
 from ..node_ops.namespace_shell import NamespaceShell
 from ..node_ops.shell import NODE_PATH, write_file
 from ..supply import binaries
+from ..target import Target
 from .access import ByContainer, ByNamespace
 from .connect import shell_of
 from .detached import Detached
 
 _CONTAINERS, _KUBECTL = "/usr/local/bin/containers", "/usr/local/bin/kubectl"
+
+
+def kubectl_for(target: Target, say: Callable[[str], None]) -> Path | None:
+    try:
+        own = Path(target.kube_dir or os.devnull, "kubectl")
+        return own if own.is_file() else binaries.kubectl(target.version)
+    except StagingError as error:
+        say(f"The node's shell will have no kubectl. {str(error).splitlines()[0]}")
+        return None
 
 
 def command_line(entry: Detached, command: str | None) -> list[str]:
@@ -32,9 +44,8 @@ def command_line(entry: Detached, command: str | None) -> list[str]:
         options = ["--interactive", *(["--tty"] if sys.stdin.isatty() else [])]
         return ["docker", f"--host=unix://{node.engine}", "exec", *options, node.container, *inside, "bash", *script]
     assert isinstance(shell, NamespaceShell)
-    if not (kubectl := Path(shell.host_path(_KUBECTL))).exists():
-        own = Path(target.kube_dir or os.devnull, "kubectl")
-        draft = shutil.copy(own if own.is_file() else binaries.kubectl(target.version), f"{kubectl}.{os.getpid()}")
-        Path(draft).replace(kubectl)
+    kubectl = Path(shell.host_path(_KUBECTL))
+    if not kubectl.exists() and (source := kubectl_for(target, partial(print, file=sys.stderr))):
+        Path(shutil.copy(source, f"{kubectl}.{os.getpid()}")).replace(kubectl)
     # Debian's busybox would prefer its own applets to the node's programs, but dash cannot edit a line.
     return shell.command([*inside, *(["sh"] if script or not sys.stdin.isatty() else ["busybox", "sh"]), *script])

@@ -11,7 +11,7 @@ class Dispatch:
         """`clusters` gives, for each cell, the key of the cluster that it needs. `exclusive` cells take turns."""
         self._clusters, self._exclusive, self._most = clusters, exclusive, most_clusters
         self._taken: set[str] = set()
-        self.waiting = list(clusters)
+        self.waiting = dict.fromkeys(clusters)
         self._unfinished = Counter(clusters.values())
         self._live: set[str] = set()
 
@@ -19,7 +19,7 @@ class Dispatch:
         for cell in self.waiting:
             key = self._clusters[cell]
             if key is None or (key not in self._taken and (key in self._live or len(self._live) < self._most)):
-                self.waiting.remove(cell)
+                del self.waiting[cell]
                 self._live |= {key} if key else set()
                 self._taken |= {key} if key and cell in self._exclusive else set()
                 return cell

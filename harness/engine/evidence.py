@@ -10,7 +10,8 @@ import allure
 import yaml
 
 from ..errors import StagingError
-from ..kube.secret_data import emptied, hidden
+from ..files import make_user_directory, write_atomically
+from ..kube.secret_data import emptied
 from ..reports.timeline_text import timeline_text
 from .stage import Stage
 
@@ -35,20 +36,20 @@ def _events(stage: Stage) -> str:
 
 def _sources(stage: Stage) -> Iterator[tuple[str, Callable[[], str]]]:
     namespace = stage.namespace
-    timeline, pods = namespace.timeline.as_json(), list(namespace.timeline.latest.values())
+    history, pods = namespace.recorder.history(), list(namespace.recorder.latest.values())
     yield ("manifest.yaml", lambda: yaml.dump_all(map(emptied, namespace.applied), None, _Dumper, sort_keys=False))
-    yield "timeline.json", lambda: json.dumps(timeline, indent=1)
-    yield "timeline.txt", lambda: timeline_text(timeline)
+    yield "timeline.json", lambda: history.model_dump_json(indent=1)
+    yield "timeline.txt", lambda: timeline_text(history)
     listing = {"apiVersion": "v1", "kind": "List", "items": [pod.object for pod in pods]}
     yield "pods.json", lambda: json.dumps(listing, indent=1)
     yield "events.txt", lambda: _events(stage)
-    if stage.machine is None or stage.recorder is None:
+    if stage.machine is None or stage.watch is None:
         for pod in pods:
             for name in (each.name for each in pod.containers.values() if each.id):
                 path = f"{namespace.path}/pods/{pod.name}/log"
                 yield f"logs/{pod.name}.{name}.log", partial(namespace.api.text, path, container=name)
         return
-    machine, seen, listed = stage.machine, list(stage.recorder.seen.values()), stage.recorder.listed
+    machine, seen, listed = stage.machine, list(stage.watch.seen.values()), stage.watch.listed
     view = [asdict(each) | asdict(details) | {"removed": each.id not in listed} for each, details in seen]
     yield "runtime.json", lambda: json.dumps(view, indent=1)
     for each in (each for each, _ in seen if each.id in listed and each.state != "created"):
@@ -63,7 +64,7 @@ def collect(stage: Stage, folder: Path) -> None:
             text = source()
         except StagingError as error:
             text = f"Could not be collected: {error}\n"
-        text = hidden(text, stage.namespace.applied)
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+        text = text if name.startswith("timeline.") else stage.recorder.clean(text)  # the history is clean
+        make_user_directory((folder / name).parent)
+        write_atomically(folder / name, text, for_user=True)
         allure.attach(text, name, allure.attachment_type.TEXT)

@@ -1,15 +1,15 @@
 """The `expect` fixture."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import allure
 
 from ..errors import StagingError
 from ..kube.hangs import Subject, eventually_holds
 from ..kube.namespace import Namespace
-from ..kube.secret_data import hidden
 from ..verdicts.judging import Check
-from ..waiting import scaled
+from ..waiting import holds, scaled
 
 # The kubelet restarts a container at once, then after 10 s, then after 20 s more.
 _BEYOND_BACK_OFF = 35.0
@@ -22,34 +22,32 @@ class Expect:
 
     def __call__(self, name: str, passed: object, seen: object = "") -> bool:
         """Record the check `name`. `seen`, usually a pod, is described beside it."""
-        if callable(passed):
-            raise StagingError(f"The check {name} was given a function.", "Call it, or use expect.eventually.")
-        check = Check(name=name, passed=bool(passed), detail=hidden(str(seen), self._namespace.applied))
+        clean = self._namespace.recorder.clean
+        if not isinstance(name, str):
+            raise StagingError("The first argument of expect must be a name.", 'Write expect("name", condition, pod).')
+        check = Check(name=clean(name), passed=holds(passed, f"The check {name}"), detail=clean(str(seen)))
         self.checks.append(check)
-        text = f"{name}: {'holds' if check.passed else 'DOES NOT HOLD'}"
-        self._namespace.timeline.note("check", f"{text}. {check.detail}")
-        try:
-            with allure.step(text):
-                if not check.passed:
-                    raise AssertionError(check.detail)
-        except AssertionError:  # raised only to mark the step as failed
-            pass
+        text = f"{check.name}: {'holds' if check.passed else 'DOES NOT HOLD'}"
+        self._namespace.recorder.note("check", f"{text}. {check.detail}")
+        with suppress(AssertionError), allure.step(text):
+            if not check.passed:
+                raise AssertionError(check.detail)  # only to mark the step as failed
         return check.passed
 
     def eventually(
         self, name: str, probe: Callable[[], object], subject: Subject, within: float = _BEYOND_BACK_OFF
     ) -> bool:
-        """A check for hangs. It fails only if the subject stands still for `within` seconds, with the kubelet alive."""
+        """A check for hangs. It fails only if the subject stands still for `within` seconds, and when settled."""
 
         def look() -> object:
             self._namespace.require_sound()
-            return probe()
+            return holds(probe(), f"The check {name}")
 
-        with self._namespace.timeline.step(f"wait for {name}, or for {scaled(within):.0f} s without progress"):
+        with self._namespace.recorder.step(f"wait for {name}, or for {scaled(within):.0f} s without progress"):
             passed = eventually_holds(look, subject, scaled(within))
         return self(name, passed, subject)
 
     def staged(self, condition: object, what: str) -> None:
         """Insist on a precondition. If it does not hold, the verdict is `error`."""
-        if not condition:
-            raise StagingError(f"The case was not staged: it needs {what}.")
+        if not holds(condition, "The precondition"):
+            raise StagingError(f"The case could not be set up: it needs {what}.")

@@ -1,47 +1,59 @@
-"""The plan of a run: which case runs on which target, and which cluster each such cell needs."""
+"""The plan of a run: which scenario runs on which target, and which cluster each such cell needs."""
 
 import hashlib
-import inspect
 import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from ..clusters import matrix
 from ..clusters.providers import PROVIDERS
-from ..errors import UsageError
-from ..files import bundled
-from ..node_ops.runtime import NO_CRI_PROXY
 from ..request import Request
-from ..target import KubeletSettings, Target, release
+from ..target import KubeletSettings, Target
+from ..verdicts import known_bugs
 from ..verdicts.known_bugs import Bug
 from ..verdicts.results import CaseEntry
+from ..waiting import set_scale
+from . import rerun
+from .features import FEATURES
 
-_USUAL_SECONDS = 15
+# Clusters for a target's exclusive cells. A cluster for each would cost more than the cells themselves.
+_LANES = 2
+
+
+class Needs(BaseModel):
+    """What a scenario asks of the engine."""
+
+    settings: KubeletSettings = KubeletSettings()
+    exclusive: bool = False
+    features: list[str] = []
+    seconds: float = Field(default=15, ge=0)
+    invariants: bool = True  # they judge Kubernetes, which is not every scenario's question
 
 
 class Cell(BaseModel):
     case: str
     target: Target
     attempt: int = 1
-    settings: KubeletSettings = KubeletSettings()  # the case's own
-    exclusive: bool = False
+    needs: Needs = Needs()
     lane: int = 0  # exclusive cells take turns on a few clusters, which no other cell uses
-    seconds: float = _USUAL_SECONDS
-    skip: str | None = None
+
+    @cached_property
+    def skip(self) -> str | None:
+        own_node = self.needs.exclusive or bool(self.needs.settings)
+        reasons = [PROVIDERS[self.target.provider].unsupported(self.target, own_node)]
+        return next(filter(None, [*reasons, *(FEATURES[name](self.target) for name in self.needs.features)]), None)
 
     @property
     def cluster_target(self) -> Target:
-        return self.target.model_copy(update={"settings": self.target.settings | self.settings})
+        return self.target.model_copy(update={"settings": self.target.settings | self.needs.settings})
 
     @property
     def cluster(self) -> str | None:
         """Cells with the same key share a cluster."""
-        if self.skip:
-            return None
-        alone = f"lane {self.lane}" if self.exclusive else ""
-        return hashlib.sha256(f"{self.cluster_target.id} {alone}".encode()).hexdigest()[:16]
+        return None if self.skip else self.cluster_target.id + (f" lane {self.lane}" if self.needs.exclusive else "")
 
     @property
     def evidence(self) -> str:
@@ -51,94 +63,45 @@ class Cell(BaseModel):
         return f"evidence/{self.target.id}/{name}" + (f".{self.attempt}" if self.attempt > 1 else "")
 
 
-class Slot(NamedTuple):
-    """What a case is parametrised with."""
+class Matrix(BaseModel):
+    """A request, with all that it names looked up."""
 
-    target: Target
-    attempt: int
-
-    @property
-    def id(self) -> str:
-        return self.target.id + (f"#{self.attempt}" if self.attempt > 1 else "")
+    request: Request
+    known_bugs: list[Bug]
+    targets: list[Target]
+    only: set[tuple[str, str]] | None = None  # case and target id, of the cells that --rerun repeats
 
 
 class Plan(BaseModel):
-    """Made by the controller, and sent to each worker."""
-
-    request: Request
-    record: list[Bug]
-    targets: list[Target]
-    cells: dict[str, Cell] = {}  # by pytest's node id, in the order in which to start them
-    out: Path = Path()
-    pool: Path = Path()
-
-    def slots(self) -> list[Slot]:
-        return [Slot(target, attempt + 1) for target in self.targets for attempt in range(self.request.repeat)]
+    matrix: Matrix
+    cases: dict[str, CaseEntry]
+    cells: dict[str, Cell]  # by an id of the caller's choice, in starting order
+    image_archives: list[Path] = []  # for every cluster to load
 
 
-PLAN = pytest.StashKey[Plan]()
+def resolve(request: Request, say: Callable[[str], None], *, to_run: bool = True) -> Matrix:
+    request.require_sound_numbers()
+    set_scale(request.timeout_scale)
+    bugs, only = known_bugs.load(request.known_bugs or []), None
+    if request.rerun:
+        targets, only = rerun.targets(request, bugs, say, to_run=to_run)
+    else:
+        targets = matrix.targets(request, bugs, say, to_run=to_run)
+    return Matrix(request=request, known_bugs=bugs, targets=targets, only=only)
 
 
-def is_cell(item: pytest.Item) -> bool:
-    return "_initlab_cell" in getattr(getattr(item, "callspec", None), "params", {})
+def in_starting_order(cells: Mapping[str, Cell]) -> dict[str, Cell]:
+    """Target by target, so that each cluster can stop early. Within one, queues and long cells come first."""
+    targets = list(dict.fromkeys(cell.target.id for cell in cells.values()))
 
+    def rank(cell: Cell) -> tuple[int, bool, float]:
+        return targets.index(cell.target.id), not cell.needs.exclusive, -cell.needs.seconds
 
-def _lacks_sidecars(target: Target) -> str | None:
-    if target.feature_gates.get("SidecarContainers", min(target.kubelet_release, release(target.version)) >= (1, 29)):
-        return None
-    return "This target has no sidecar containers. They are on by default from 1.29."
-
-
-def _lacks_cri_proxy(target: Target) -> str | None:
-    return None if (target.provider, target.runtime) == ("local", "containerd") else NO_CRI_PROXY
-
-
-_FEATURES = {"sidecars": _lacks_sidecars, "cri-proxy": _lacks_cri_proxy}
-
-
-def _settings(item: pytest.Item) -> KubeletSettings:
-    settings = KubeletSettings()
-    for mark in item.iter_markers("kubelet"):
-        settings |= KubeletSettings(flags=tuple(map(str, mark.args)), config=dict(mark.kwargs))
-    return settings
-
-
-def _case_name(item: pytest.Function, slot: Slot) -> str:
-    """The function's name without `test_`, and with the ids of any parameters of its own."""
-    own = item.callspec.id.replace(slot.id, "", 1).strip("-")
-    return item.originalname.removeprefix("test_") + (f"[{own}]" if own else "")
-
-
-def cell_of(item: pytest.Item) -> Cell:
-    assert isinstance(item, pytest.Function)
-    slot = item.callspec.params["_initlab_cell"]
-    assert isinstance(slot, Slot)
-    target = slot.target
-    settings, exclusive = _settings(item), item.get_closest_marker("exclusive") is not None
-    reasons = [PROVIDERS[target.provider].unsupported(target, own_node=exclusive or bool(settings))]
-    for feature in (each for mark in item.iter_markers("needs") for each in mark.args):
-        if feature not in _FEATURES:
-            raise UsageError(f"{item.originalname} needs {feature!r}.", f"Known features: {', '.join(_FEATURES)}.")
-        reasons.append(_FEATURES[feature](target))
-    takes = item.get_closest_marker("takes")
-    return Cell(
-        case=_case_name(item, slot),
-        target=target,
-        attempt=slot.attempt,
-        settings=settings,
-        exclusive=exclusive,
-        seconds=takes.args[0] if takes and takes.args else _USUAL_SECONDS,
-        skip=next(filter(None, reasons), None),
-    )
-
-
-def describe(item: pytest.Item, cell: Cell) -> CaseEntry:
-    assert isinstance(item, pytest.Function)
-    ours = item.path.resolve().is_relative_to(bundled("cases"))
-    place = [str(item.path), *([item.cls.__name__] if item.cls else []), item.originalname]
-    return CaseEntry(
-        story=inspect.getdoc(item.function) or "",
-        marks=sorted({mark.name for mark in item.iter_markers()} - {"parametrize", "takes"}),
-        selector=cell.case if ours else "::".join(place),
-        settings=cell.settings,
-    )
+    ordered = dict(sorted(cells.items(), key=lambda pair: rank(pair[1])))
+    lanes = _LANES * min(max((cell.attempt for cell in cells.values()), default=1), _LANES)
+    booked: dict[str, list[float]] = {}
+    for cell in (cell for cell in ordered.values() if cell.needs.exclusive and not cell.skip):
+        seconds = booked.setdefault(cell.cluster_target.id, [0] * lanes)
+        cell.lane = seconds.index(min(seconds))
+        seconds[cell.lane] += cell.needs.seconds
+    return ordered

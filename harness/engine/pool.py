@@ -1,24 +1,28 @@
-"""The clusters of one run. Only the controlling process starts and stops them.
+"""The clusters of one run. Only the controlling process starts and stops them, and none while a cell has its lease.
 
-A worker learns of a cluster from a file in the run's private folder: the way in, or why there is none.
+A lease is a file of that cell's own in the run's private directory: the way in, or why there is none.
 """
 
+import hashlib
 import os
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from ..clusters.access import Access
+from ..clusters.connect import shell_of
 from ..clusters.detached import Detached, DetachedCluster
 from ..clusters.provider import Cluster
 from ..clusters.providers import PROVIDERS
 from ..clusters.registry import ClusterDir, leftovers
 from ..errors import StagingError, explain
 from ..files import write_atomically
+from ..kube.api import Api
+from ..runtimes import runtime_named
 from ..target import Target
 from ..waiting import cancelling, wait_until
 
@@ -26,85 +30,111 @@ from ..waiting import cancelling, wait_until
 _LEASE_SECONDS = 3600
 
 
-class _Lease(BaseModel):
+class Lease(BaseModel):
     access: Access | None = None
     error: str = ""
 
 
+@dataclass(eq=False)
+class _Member:
+    key: str
+    cluster: Cluster
+    started: Future[Lease]
+
+
+def _file_name(cell: str) -> str:
+    return hashlib.sha256(cell.encode()).hexdigest()[:20]
+
+
+def stack_file(directory: Path, cell: str) -> Path:
+    """Where a process that has to be ended leaves the stack of its cell."""
+    return directory / f"stack-{_file_name(cell)}"
+
+
 class Pool:
-    def __init__(self, say: Callable[[str], None], keep: bool = False) -> None:
-        self._say, self._keep = say, keep
+    """One thread calls its methods."""
+
+    def __init__(self, say: Callable[[str], None], keep: bool = False, image_archives: Sequence[Path] = ()) -> None:
+        self._say, self._keep, self._image_archives = say, keep, image_archives
         list(leftovers("run"))
-        self._home = ClusterDir("run")
-        self.folder = self._home.folder
-        self._live: dict[str, tuple[Cluster, Future[None]]] = {}
-        self._lock = threading.Lock()
+        self._private = ClusterDir("run")
+        self.directory = self._private.folder
+        self._current: dict[str, _Member] = {}  # by key: those that new leases get
+        self._leases: dict[str, _Member] = {}  # by cell
         self._stops: list[Future[None]] = []
-        # Starting is bound by the processor. More at once would only starve the cases that are running.
+        # Starting is bound by the CPU. More at once would only starve the cases that are running.
         self._starters = ThreadPoolExecutor(os.cpu_count() or 1)
         self._stoppers = ThreadPoolExecutor(8)
 
-    def ensure(self, key: str, target: Target, label: str) -> None:
-        """Begin to start the cluster `key`, unless that has been done."""
-        if key not in self._live:
+    def lease(self, cell: str, key: str, target: Target, label: str) -> None:
+        """Starts the cluster `key` if need be. The cell learns of it from `wait_for_lease`."""
+        if key not in self._current:
             cluster = DetachedCluster(target) if self._keep else PROVIDERS[target.provider].cluster(target)
-            with self._lock:
-                self._live[key] = cluster, self._starters.submit(self._start, cluster, key, label)
+            self._current[key] = _Member(key, cluster, self._starters.submit(self._start, cluster, label))
+        if cell not in self._leases:
+            self._leases[cell] = self._current[key]
+            self._leases[cell].started.add_done_callback(lambda done: self._publish(cell, done.result()))
 
-    def _start(self, cluster: Cluster, key: str, label: str) -> None:
+    def _start(self, cluster: Cluster, label: str) -> Lease:
         began = time.monotonic()
         try:
-            lease = _Lease(access=cluster.start())
-            self._say(f"{label} is up after {time.monotonic() - began:.0f} s")
+            access = cluster.start()
+            for archive in self._image_archives:
+                assert access.node
+                shell = shell_of(access.node, Api(access.kubeconfig))
+                runtime_named(access.facts.runtime).load_images(shell, archive.read_bytes())
         except Exception as error:
-            lease = _Lease(error=f"The cluster did not start. {explain(error)}")
-        with self._lock:
-            if self._live.get(key, [None])[0] is not cluster:
-                return
-            try:
-                write_atomically(self.folder / f"{key}.json", lease.model_dump_json())
-            except OSError as error:  # a name needs no free block, and ends the workers' wait
-                (self.folder / f"{key}.{error.errno}.failed").touch()
+            return Lease(error=f"The cluster did not start. {explain(error)}")
+        self._say(f"{label} is up after {time.monotonic() - began:.0f} s")
+        return Lease(access=access)
 
-    def keep(self, key: str) -> Detached | None:
-        """In a pool that keeps, let the cluster outlive the run. `None` if it never came up."""
-        cluster = self._live[key][0]
-        if isinstance(cluster, DetachedCluster) and cluster.entry:
-            return cluster.keep()
-        return None
+    def _publish(self, cell: str, lease: Lease) -> None:
+        try:
+            write_atomically(self.directory / f"{_file_name(cell)}.json", lease.model_dump_json())
+        except OSError as error:  # a name needs no free block, and ends the cell's wait
+            (self.directory / f"{_file_name(cell)}.{error.errno}").touch()
 
-    def release(self, key: str) -> None:
-        """Stop the cluster. `ensure` would start a new one under its key."""
-        if key in self._live:
-            with self._lock:
-                cluster, starting = self._live.pop(key)
-                for path in self.folder.glob(f"{key}.*"):
-                    path.unlink()
-            self._stops.append(self._stoppers.submit(_stop, cluster, starting))
+    def keep(self, cell: str) -> Detached | None:
+        """In a pool that keeps, let the cell's cluster outlive the run. `None` if it never came up."""
+        cluster = self._leases[cell].cluster
+        return cluster.keep() if isinstance(cluster, DetachedCluster) and cluster.entry else None
+
+    def release(self, cell: str, *, spoiled: bool) -> None:
+        """Later cells get a new cluster in place of a `spoiled` one."""
+        if member := self._leases.pop(cell, None):
+            for path in self.directory.glob(f"*{_file_name(cell)}*"):
+                path.unlink(missing_ok=True)
+            if spoiled and self._current.get(member.key) is member:
+                del self._current[member.key]
+            self._stop_if_unused(member)
+
+    def retire(self, key: str) -> None:
+        if member := self._current.pop(key, None):
+            self._stop_if_unused(member)
+
+    def _stop_if_unused(self, member: _Member) -> None:
+        def stop() -> None:
+            member.started.result()
+            member.cluster.stop()
+
+        if member not in (*self._current.values(), *self._leases.values()):
+            self._stops.append(self._stoppers.submit(stop))
 
     def close(self) -> None:
         with cancelling():
-            wait([starting for _, starting in self._live.values()])
-        for key in list(self._live):
-            self.release(key)
-        for stop in self._stops:
-            if error := stop.exception():
-                self._say(f"A cluster did not stop cleanly; run `initlab clean`. {explain(error)}")
-        self._home.remove()
+            self._starters.shutdown()
+        for cell in list(self._leases):
+            self.release(cell, spoiled=False)
+        for key in list(self._current):
+            self.retire(key)
+        for error in filter(None, (stop.exception() for stop in self._stops)):
+            self._say(f"A cluster did not stop cleanly; run `initlab clean`. {explain(error)}")
+        self._private.remove()
 
 
-def _stop(cluster: Cluster, starting: Future[None]) -> None:
-    wait([starting])
-    cluster.stop()
-
-
-def lease(folder: Path, key: str) -> Access:
-    """Wait for the cluster `key` of the pool that has `folder`."""
-    path = wait_until(lambda: next(folder.glob(f"{key}.*"), None), "a cluster", _LEASE_SECONDS, 0.05)
-    if path.suffix == ".failed":
-        code = int(path.suffixes[-2][1:])
-        raise StagingError(explain(OSError(code, os.strerror(code), str(folder))))
-    found = _Lease.model_validate_json(path.read_bytes())
-    if found.access is None:
-        raise StagingError(found.error)
-    return found.access
+def wait_for_lease(directory: Path, cell: str) -> Lease:
+    path = wait_until(lambda: next(directory.glob(f"{_file_name(cell)}.*"), None), "a cluster", _LEASE_SECONDS, 0.05)
+    if path.suffix != ".json":
+        code = int(path.suffix[1:])
+        raise StagingError(explain(OSError(code, os.strerror(code), str(directory))))
+    return Lease.model_validate_json(path.read_bytes())

@@ -10,30 +10,32 @@ from ..request import RUN, Request, flag_name, target_request
 from ..target import Target
 from ..verdicts.known_bugs import Bug
 from ..verdicts.reading import read
+from ..verdicts.results import Result, Results
 
 
-class Rerun:
-    def __init__(self, request: Request) -> None:
-        assert request.rerun
-        for each in dataclasses.fields(Request):
-            if each.metadata["panel"] != RUN and getattr(request, each.name) != each.default:
-                raise UsageError("--rerun takes its targets from the last run.", f"Leave out {flag_name(each.name)}.")
-        place = Path(request.rerun).expanduser().resolve()
-        self._earlier = read(place)
-        if request.out and Path(request.out).expanduser().resolve() == (place if place.is_dir() else place.parent):
-            raise UsageError("--out would replace the results that --rerun reads.", "Choose another --out.")
-        self._bad = [each for each in self._earlier.results if each.verdict in ("fail", "error")]
-        self.cells: set[tuple[str, str]] = set()  # case and target id; known once `targets` has been called
+def _earlier(request: Request) -> tuple[Results, list[Result]]:
+    for flag in dataclasses.fields(Request):
+        if flag.metadata["panel"] != RUN and getattr(request, flag.name) != flag.default:
+            raise UsageError("--rerun takes its targets from the results.", f"Leave out {flag_name(flag.name)}.")
+    place = Path(request.rerun or "").expanduser().resolve()
+    if request.out and Path(request.out).expanduser().resolve() == (place if place.is_dir() else place.parent):
+        raise UsageError("--out would replace the results that --rerun reads.", "Choose another --out.")
+    results = read(place)
+    return results, [result for result in results.results if result.verdict in ("fail", "error")]
 
-    @property
-    def selectors(self) -> list[str]:
-        return list(dict.fromkeys(self._earlier.cases[each.case].selector for each in self._bad))
 
-    def targets(self, record: Sequence[Bug], say: Callable[[str], None], *, to_run: bool) -> list[Target]:
-        found = []
-        for old in dict.fromkeys(each.target for each in self._bad):
-            request = target_request(self._earlier.targets[old].arguments)
-            for target in matrix.targets(request, record, say, to_run=to_run):  # a rebuilt kubelet has a new id
-                found.append(target)
-                self.cells |= {(each.case, target.id) for each in self._bad if each.target == old}
-        return found
+def selectors(request: Request) -> list[str]:
+    results, bad = _earlier(request)
+    return list(dict.fromkeys(results.cases[result.case].selector for result in bad))
+
+
+def targets(
+    request: Request, bugs: Sequence[Bug], say: Callable[[str], None], *, to_run: bool
+) -> tuple[list[Target], set[tuple[str, str]]]:
+    """With the case and the target's id of each cell. A kubelet that was rebuilt since gives a new id."""
+    (results, bad), found, cells = _earlier(request), [], set[tuple[str, str]]()
+    for old in dict.fromkeys(result.target for result in bad):
+        for target in matrix.targets(target_request(results.targets[old].arguments), bugs, say, to_run=to_run):
+            found.append(target)
+            cells |= {(result.case, target.id) for result in bad if result.target == old}
+    return found, cells

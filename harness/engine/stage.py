@@ -1,65 +1,65 @@
-"""All that one cell works with: a leased cluster, a namespace in it, and the recorders."""
+"""All that a scenario works with: a leased cluster, a namespace in it, and the watches that feed its history."""
 
 import re
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-import pytest
-
+from ..clusters.access import Access
 from ..clusters.connect import machine_of
+from ..errors import StagingError, Unsupported
 from ..files import bundled
 from ..kube.api import Api
 from ..kube.applying import Apply
 from ..kube.namespace import Namespace
+from ..node_ops.health import kubelet_starts
 from ..node_ops.node_watch import NodeWatch
 from ..node_ops.whole_node import WholeNode
 from ..verdicts.invariants import violations
 from .expectations import Expect
-from .plan import Cell, Plan
-from .pool import lease
+from .plan import Cell
 
 
 class Stage:
-    def __init__(self, plan: Plan, cell: Cell, folder: Path) -> None:
-        assert cell.cluster
-        self._keep = plan.request.keep
-        self.access = lease(plan.pool, cell.cluster)
-        api = Api(self.access.kubeconfig, self.access.context)
-        self.machine = machine_of(self.access, api)
-        hint = re.sub(r"[^a-z0-9]+", "-", cell.case.lower())
-        self.namespace = Namespace(api, hint, self.access.placement)
-        self.expect = Expect(self.namespace)
-        self.apply = Apply(self.namespace, [folder, bundled("manifests")])
-        self.recorder: NodeWatch | None = None
-        self.node: WholeNode | None = None
+    def __init__(self, access: Access, cell: Cell, manifest_directories: Sequence[Path], keep: bool) -> None:
+        self.access, self._cell = access, cell
+        api = Api(access.kubeconfig, access.context)
+        self.machine = machine_of(access, api)
+        self._kubelet_starts = set() if self.machine else kubelet_starts(api, access.placement.node_name)
+        self.namespace = Namespace(api, re.sub(r"[^a-z0-9]+", "-", cell.case.lower()), access.placement)
+        self.undo = ExitStack()  # runs once the evidence has been collected
+        self.undo.callback(self.namespace.close, keep=keep)
+        self.recorder, self.expect = self.namespace.recorder, Expect(self.namespace)
+        self.apply = Apply(self.namespace, [*manifest_directories, bundled("manifests")])
+        self.watch: NodeWatch | None = None
+        self._node: WholeNode | None = None
         if self.machine:
-            self.namespace.files = self.recorder = NodeWatch(self.machine, self.namespace)
-            self.node = WholeNode(self.machine, self.namespace, self.recorder, self.apply.load, cell.exclusive)
+            self.namespace.files = self.watch = NodeWatch(self.machine, self.namespace)
+            self._node = WholeNode(self.machine, self.namespace, self.watch, self.apply.load, cell.needs.exclusive)
+            self.undo.callback(self.watch.stop)
+            self.undo.callback(self._node.close, keep_pods=keep)
+
+    @property
+    def node(self) -> WholeNode:
+        if self._node is None:
+            raise Unsupported(f"The case needs access to the node. {self.access.no_node_because}")
+        return self._node
 
     def require_alive(self) -> None:
-        """What a case saw counts only if the cluster outlived it."""
-        if self.recorder:
-            self.recorder.check_health()
+        """What a scenario saw counts only if the cluster outlived it."""
+        if self.watch:
+            self.watch.check_health()
         self.namespace.require_sound()
         self.namespace.api.get(self.namespace.path)
-        if self.recorder:
-            self.recorder.look()
+        if self.watch:
+            self.watch.look()
+        elif kubelet_starts(self.namespace.api, self.access.placement.node_name) - self._kubelet_starts:
+            raise StagingError("kubelet died during the case: the node's events or its boot id show a new start.")
 
     def conclude(self) -> None:
-        """Of a case that ran to its end."""
-        if self.node:
-            self.node.require_faults_landed()
-        if self.expect.checks:  # invariants alone do not make a case
-            for each in violations(self.namespace.timeline.as_json()):
-                self.expect(each.name, False, each.detail)
-
-    def close(self) -> None:
-        try:
-            if self.node:
-                self.node.close(keep_pods=self._keep)
-        finally:
-            if self.recorder:
-                self.recorder.stop()
-            self.namespace.close(keep=self._keep)
-
-
-STAGE = pytest.StashKey[Stage]()
+        """Of a scenario that ran to its end."""
+        if self._node:
+            self._node.require_faults_took_effect()
+        if self.expect.checks and self._cell.needs.invariants:  # invariants alone do not make a case
+            for violation in violations(self.recorder.history()):
+                self.expect(violation.name, False, violation.detail)

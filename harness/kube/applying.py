@@ -25,7 +25,7 @@ class Apply:
         """Create the objects in order, and return a handle on the last."""
         namespace = self._namespace
         for each in self.load(manifest):
-            with namespace.timeline.step(f"apply {each['kind']} {each.get('metadata', {}).get('name', '')}"):
+            with namespace.recorder.step(f"apply {each['kind']} {each.get('metadata', {}).get('name', '')}"):
                 created = namespace.create(each)
         if created["kind"] == "Pod":
             return Pod(namespace, created["metadata"]["uid"])

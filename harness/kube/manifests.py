@@ -7,6 +7,7 @@ from typing import Any
 
 from ..documents import reader
 from ..errors import StagingError
+from ..files import bundled
 
 Json = dict[str, Any]
 
@@ -15,7 +16,7 @@ BUSYBOX = "busybox:1.35"
 
 # Every container is given the pod's annotations at this path, for the sync proof in `Pod.settle`.
 SYNC_FOLDER = "/.initlab"
-_SYNC_VOLUME = "initlab-sync"
+SYNC_VOLUME = "initlab-sync"
 
 
 def load(name: str | Path, folders: Sequence[Path]) -> list[Json]:
@@ -27,6 +28,10 @@ def load(name: str | Path, folders: Sequence[Path]) -> list[Json]:
     if not objects or not all(each.get("apiVersion") and isinstance(each.get("metadata"), dict) for each in objects):
         raise StagingError(f"{path} is no manifest.", "Each document in it needs an apiVersion, a kind and metadata.")
     return objects
+
+
+def canary() -> Json:
+    return load("canary.yaml", [bundled("manifests")])[0]
 
 
 def pod_spec(manifest: Json) -> Json | None:
@@ -70,11 +75,11 @@ def fitted(manifest: Json, namespace: str, *, image: str | None = None, node: st
     if spec is None:
         return manifest
     annotations = {"items": [{"path": "annotations", "fieldRef": {"fieldPath": "metadata.annotations"}}]}
-    spec["volumes"] = [*(spec.get("volumes") or []), {"name": _SYNC_VOLUME, "downwardAPI": annotations}]
+    spec["volumes"] = [*(spec.get("volumes") or []), {"name": SYNC_VOLUME, "downwardAPI": annotations}]
     for container in containers_of(spec):
         # A new list, because containers may share theirs.
-        mounts = [each for each in container.get("volumeMounts") or [] if each["name"] != _SYNC_VOLUME]
-        container["volumeMounts"] = [*mounts, {"name": _SYNC_VOLUME, "mountPath": SYNC_FOLDER}]
+        mounts = [each for each in container.get("volumeMounts") or [] if each["name"] != SYNC_VOLUME]
+        container["volumeMounts"] = [*mounts, {"name": SYNC_VOLUME, "mountPath": SYNC_FOLDER}]
         if image and container.get("image") == BUSYBOX:
             container["image"] = image
     if node:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from ..errors import StagingError
-from ..files import bundled
 from ..waiting import wait_until
 from . import manifests
 from .api import Api, ApiError, Json, group_path
@@ -19,8 +18,6 @@ T = TypeVar("T")
 
 OWNED_LABEL = "app.kubernetes.io/managed-by"
 
-# The stock kubelet's syncFrequency, and the most by which it stretches that at random.
-_STOCK_SYNC_PERIOD, _SYNC_JITTER = "1m", 1.5
 _STOCK_GRACE_SECONDS = 30
 
 
@@ -29,6 +26,9 @@ class PodFiles(Protocol):
         """A file in one of the pod's volumes, read from the node. A missing file is empty."""
 
     def touch(self, pod: Snapshot, path: str) -> None: ...
+
+    def has_sync_volume(self, pod: Snapshot) -> bool | None:
+        """`None` if its place on the node is unknown."""
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,12 @@ class Placement:
     disposable: bool = False  # the cluster goes when the run ends
 
 
-def _canary() -> Json:
-    return manifests.load("canary.yaml", [bundled("manifests")])[0]
-
-
 class Namespace:
     def __init__(self, api: Api, hint: str, placement: Placement) -> None:
         self.api, self.placement = api, placement
         self.name = f"initlab-{hint[:40].strip('-')}-{secrets.token_hex(3)}"
         self.path = f"/api/v1/namespaces/{self.name}"
-        self.timeline = Recorder()
+        self.recorder = Recorder()
         self.applied: list[Json] = []
         self._created: list[str] = []
         self.files: PodFiles | None = None
@@ -59,7 +55,7 @@ class Namespace:
         metadata = {"name": self.name, "labels": {OWNED_LABEL: "initlab", **placement.labels}}
         api.request("POST", "/api/v1/namespaces", {"metadata": metadata})
         try:
-            self._watch = PodWatch(api, self.name, self.timeline)
+            self._watch = PodWatch(api, self.name, self.recorder)
         except StagingError:
             self._delete(self.path)
             raise
@@ -92,6 +88,8 @@ class Namespace:
 
     def create(self, manifest: Json, *, dry_run: bool = False) -> Json:
         manifest = self.fit(manifest)
+        if manifest["kind"] == "Secret":
+            self.recorder.add_secret(manifest)
         if manifest["kind"] == "CronJob":  # batch/v1 serves it from 1.21, batch/v1beta1 until 1.24
             manifest["apiVersion"] = "batch/v1" if "CronJob" in self.api.resources("batch/v1") else "batch/v1beta1"
         if not self.applied:
@@ -106,25 +104,10 @@ class Namespace:
     def _takes_pods(self) -> bool:
         """A new namespace's service account, and its token, come a little later. Controllers would back off."""
         try:
-            self.api.request("POST", f"{self.path}/pods", self.fit(_canary()), dryRun="All")
+            self.api.request("POST", f"{self.path}/pods", self.fit(manifests.canary()), dryRun="All")
         except ApiError as error:
             return 'serviceaccount "default" not found' not in error.message and "No API token" not in error.message
         return True
-
-    def prove_kubelet_alive(self) -> None:
-        """Have the kubelet run a canary pod from start to end, and report it."""
-        with self.timeline.step("run a canary pod"):
-            uid = self.create(_canary())["metadata"]["uid"]
-            self.wait(
-                lambda: (seen := self.timeline.latest.get(uid)) and seen.phase == "Succeeded",
-                "the kubelet to run a canary pod",
-            )
-
-    def longest_sync_period(self) -> float:
-        from kubernetes.utils.duration import parse_duration
-
-        period = self.api.kubelet_config(self.placement.node_name).get("syncFrequency", _STOCK_SYNC_PERIOD)
-        return float(parse_duration(period).total_seconds()) * _SYNC_JITTER
 
     def _delete(self, path: str, **query: Any) -> None:
         with contextlib.suppress(StagingError):  # a dead cluster has been reported by now
@@ -134,7 +117,7 @@ class Namespace:
         self._watch.stop()
         if keep:
             return
-        for pod in self.timeline.latest.values():
+        for pod in self.recorder.latest.values():
             if not pod.deleted and pod.object["spec"].get("terminationGracePeriodSeconds", 0) > _STOCK_GRACE_SECONDS:
                 self._delete(f"{self.path}/pods/{pod.name}", gracePeriodSeconds=1)  # or it would outlive the run
         # To delete a namespace, its controller searches every kind of object, which costs more than most cases.

@@ -1,4 +1,4 @@
-"""Feed every change of a namespace's pods into a timeline, from one watch."""
+"""Feed every change of a namespace's pods into the recorder, from one watch."""
 
 import threading
 import time
@@ -10,8 +10,8 @@ from .snapshots import Snapshot
 
 
 class PodWatch:
-    def __init__(self, api: Api, namespace: str, timeline: Recorder) -> None:
-        self._api, self._timeline = api, timeline
+    def __init__(self, api: Api, namespace: str, recorder: Recorder) -> None:
+        self._api, self._recorder = api, recorder
         self._path = f"/api/v1/namespaces/{namespace}/pods"
         self._stopped = threading.Event()
         self.broken: str | None = None
@@ -27,7 +27,7 @@ class PodWatch:
 
     def _record(self, table: Json, deleted: bool) -> None:
         for row in table["rows"] or []:
-            self._timeline.saw(Snapshot(time.time(), row["object"], row["cells"][self._column], deleted))
+            self._recorder.saw(Snapshot(time.time(), row["object"], row["cells"][self._column], deleted))
 
     def _follow(self) -> None:
         try:
@@ -40,7 +40,7 @@ class PodWatch:
                 if self._stopped.wait(0.2):
                     return
                 self._watch = self._open()  # servers and proxies end long watches; it resumes with no gap
-        except Exception as error:  # whatever it was, the record now has a hole
+        except Exception as error:  # whatever it was, the history now has a hole
             self.broken = f"The watch on the pods broke: {error}"
 
     def stop(self) -> None:

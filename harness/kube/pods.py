@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Self
 
 from ..errors import CommandError, StagingError, Unsupported
-from ..waiting import poll
+from ..history import ContainerStatus
+from ..waiting import holds, poll
 from .api import ApiError, Json
 from .manifests import containers_of, other_name
 from .namespace import Namespace
-from .snapshots import ContainerStatus, Snapshot
-from .sync_proof import prove_synced
+from .snapshots import Snapshot
+from .sync_proof import PodSync
 
 # Containers add a line to this file in an emptyDir each time they run. `restartCount` misses re-runs.
 LEDGER = "/ledger/runs"
@@ -30,13 +31,13 @@ def times(count: int) -> str:
 class Pod:
     def __init__(self, namespace: Namespace, uid: str) -> None:
         self._namespace, self._uid = namespace, uid
-        self.name = namespace.wait(lambda: namespace.timeline.latest.get(uid), "the new pod to show").name
+        self.name = namespace.wait(lambda: namespace.recorder.latest.get(uid), "the new pod to show").name
         self.path = f"{namespace.path}/pods/{self.name}"
 
     @property
     def now(self) -> Snapshot:
         self._namespace.require_sound()
-        return self._namespace.timeline.latest[self._uid]
+        return self._namespace.recorder.latest[self._uid]
 
     @property
     def snapshots(self) -> list[Snapshot]:
@@ -46,7 +47,7 @@ class Pod:
     def history(self) -> list[Snapshot]:
         """Every state that the API has shown, oldest first."""
         self._namespace.require_sound()
-        return [each for each in list(self._namespace.timeline.snapshots) if each.uid == self._uid]
+        return [each for each in list(self._namespace.recorder.snapshots) if each.uid == self._uid]
 
     @property
     def phase(self) -> str:
@@ -67,7 +68,7 @@ class Pod:
     @property
     def deleted(self) -> bool:
         """Whether somebody has deleted it, although it may still be shutting down."""
-        return self.now.deleted or "deletionTimestamp" in self.now.object["metadata"]
+        return self.now.terminating
 
     @property
     def gone(self) -> bool:
@@ -83,10 +84,10 @@ class Pod:
         return self.now.container(name)
 
     def ever_started(self, name: str) -> bool:
-        """Whether the API or the runtime has ever shown such a container. Works on finished pods."""
-        ran = list(self._namespace.timeline.executions.values())
-        return any(each.container(name).id for each in self.history) or any(
-            (each.pod, each.container) == (self.name, name) and each.started for each in ran
+        """Whether the API or the runtime has ever shown such a container running. Works on finished pods."""
+        return any(state.shows_a_run_of(name) for state in self.history) or any(
+            (run.pod_uid, run.container) == (self._uid, name) and run.started
+            for run in list(self._namespace.recorder.executions.values())
         )
 
     def runs(self, name: str) -> int:
@@ -108,7 +109,7 @@ class Pod:
 
     def touch(self, path: str) -> None:
         """Make a file in a volume of the pod, as a signal to a container that looks out for it."""
-        with self._namespace.timeline.step(f"create {path}", self.name):
+        with self._namespace.recorder.step(f"create {path}", self.name):
             if self._namespace.files:
                 self._namespace.files.touch(self.now, path)
                 return
@@ -136,16 +137,16 @@ class Pod:
         """Wait while arranging: if `what` does not come, the verdict is `error`."""
 
         def met() -> object:
-            if condition():
+            if holds(condition(), f"The wait for {what}"):
                 return True
             for each in self.now.containers.values():
                 if each.reason in _HOPELESS:
-                    raise StagingError(f"The image of {each.name} cannot be had: {each.message}", "See --image.")
+                    raise StagingError(f"The image of {each.name} is not available: {each.message}", "See --image.")
             if (self.now.finished or self.now.deleted) and not poll(condition, 5):
                 raise StagingError(f"Waited for {what}, but the pod is over. {self}")
             return False
 
-        with self._namespace.timeline.step(f"wait for {what}", self.name):
+        with self._namespace.recorder.step(f"wait for {what}", self.name):
             self._namespace.wait(met, lambda: f"{what} ({self})", timeout)
         return self
 
@@ -174,8 +175,8 @@ class Pod:
 
     def settle(self) -> Self:
         """Prove that the kubelet has synced this pod since now. Only then does "nothing happened" count."""
-        with self._namespace.timeline.step("prove that the kubelet has synced the pod", self.name):
-            prove_synced(self, self._namespace)
+        with self._namespace.recorder.step("prove that the kubelet has synced the pod", self.name):
+            PodSync(self._namespace, self._uid, self.read).prove()
             self._catch_up()
         return self
 
@@ -199,18 +200,18 @@ class Pod:
         image_id = next(each["imageID"] for each in status[f"{key[:-1]}Statuses"] if each["name"] == container)
         if (new := other_name(old, image_id)) is None:
             raise Unsupported(f"The case needs a second name for the image {old}, and the node knows no digest of it.")
-        with self._namespace.timeline.fault(f"change the image of {container}", self.name, container):
+        with self._namespace.recorder.fault(f"change the image of {container}", self.name, container):
             self.patch({"spec": {key: [{"name": container, "image": new}]}})
             self._catch_up()
 
     def delete(self) -> None:
         """Begin to shut the pod down, with its own grace period."""
-        with self._namespace.timeline.fault("delete the pod", self.name):
+        with self._namespace.recorder.fault("delete the pod", self.name):
             self._namespace.api.request("DELETE", self.path)
             self._namespace.wait(lambda: self.deleted, "the deletion to show")
 
     def __str__(self) -> str:
-        now = self._namespace.timeline.latest[self._uid]
+        now = self._namespace.recorder.latest[self._uid]
         try:
             counts = Counter(self.ledger)
         except StagingError:

@@ -1,48 +1,25 @@
-"""The record of one case: what the API showed, what the runtime ran, and what the case did."""
+"""Write the history of one scenario: what the API showed, what the runtime ran, and what the scenario did."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import replace
 
 import allure
 import allure_commons
 
-from .snapshots import Role, Snapshot
+from ..history import Execution, History, Note, PodState
+from . import secret_data
+from .api import Json
+from .snapshots import Snapshot
 
 # Allure builds this at its first use, with no lock, and a second thread would find it half built.
 allure_commons.plugin_manager.get_plugin_manager()
 
 
-@dataclass(frozen=True)
-class Execution:
-    """One container as the runtime saw it. Times are the node's, in seconds since the epoch."""
-
-    id: str
-    pod: str
-    container: str
-    role: Role
-    position: int  # in the pod's order of containers
-    sandbox: str
-    started: float | None
-    finished: float | None
-    exit_code: int | None
-    removed: bool  # if so, and it has no end, then its end was missed
-
-
-@dataclass(frozen=True)
-class Note:
-    time: float
-    kind: str  # step, fault or check
-    text: str
-    pod: str = ""
-    container: str = ""
-
-
 class Recorder:
-    """Written by the case and by the threads that watch for it."""
+    """Fed by the scenario and by the threads that watch for it."""
 
     def __init__(self) -> None:
         self.began = time.time()
@@ -51,50 +28,52 @@ class Recorder:
         self.executions: dict[str, Execution] = {}
         self.notes: list[Note] = []
         self.changed = threading.Event()
+        self.secrets: frozenset[str] = frozenset()
 
     @property
     def elapsed(self) -> float:
         return time.time() - self.began
+
+    def add_secret(self, secret: Json) -> None:
+        self.secrets |= secret_data.pieces_of(secret)
+
+    def clean(self, text: str) -> str:
+        """All text enters the history, the checks and the evidence here: without Secrets, and fit to be stored."""
+        return secret_data.without(text, self.secrets).encode(errors="backslashreplace").decode()
 
     def saw(self, snapshot: Snapshot) -> None:
         self.snapshots.append(snapshot)
         self.latest = self.latest | {snapshot.uid: snapshot}  # replaced, as other threads iterate over it
         self.changed.set()
 
-    def note(self, kind: str, text: str, pod: str = "", container: str = "") -> None:
-        self.notes.append(Note(time.time(), kind, text, pod, container))
+    def note(self, kind: str, text: str, pod: str = "", container: str = "", at: float = 0) -> None:
+        self.notes.append(Note(at or time.time(), kind, self.clean(text), pod, container))
 
     @contextmanager
     def step(self, text: str, pod: str = "") -> Iterator[None]:
         self.note("step", text, pod)
-        with allure.step(text):
+        with allure.step(self.clean(text)):
             yield
 
     @contextmanager
     def fault(self, text: str, pod: str = "", container: str = "") -> Iterator[None]:
-        """The body does the fault and proves that it landed. Only then is it on record as a fault."""
+        """The body injects the fault and proves that it took effect. Only then is it in the history."""
         began = time.time()
         with allure.step(f"fault: {text}"):
             yield
-        self.notes.append(Note(began, "fault", text, pod, container))
+        self.note("fault", text, pod, container, began)
 
-    def as_json(self) -> dict[str, Any]:
-        events = [asdict(note) for note in self.notes]
-        shown: dict[str, dict[str, Any]] = {}
-        for each in list(self.snapshots):
-            state = {
-                "phase": each.phase,
-                "status": "Deleted" if each.deleted else each.status,
-                "conditions": each.conditions,
-                "containers": [asdict(container) for container in each.containers.values()],
-            }
-            if shown.get(each.uid) != state:
-                shown[each.uid] = state
-                events.append({"time": each.time, "kind": "status", "pod": each.name, **state})
-        return {
-            "format": 1,
-            "began": self.began,
-            "ended": time.time(),
-            "events": sorted(events, key=lambda event: event["time"]),
-            "executions": [asdict(each) for each in list(self.executions.values())],
-        }
+    def _states(self) -> Iterator[PodState]:
+        last: dict[str, PodState] = {}
+        for pod in list(self.snapshots):
+            containers = tuple(replace(each, message=self.clean(each.message)) for each in pod.containers.values())
+            status = "Deleted" if pod.deleted else pod.status
+            state = PodState(0, "status", pod.name, pod.phase, status, pod.conditions, containers)
+            if last.get(pod.uid) != state:
+                last[pod.uid] = state
+                yield replace(state, time=pod.time)
+
+    def history(self) -> History:
+        events: list[PodState | Note] = [*self.notes, *self._states()]
+        events.sort(key=lambda event: event.time)
+        return History(began=self.began, ended=time.time(), events=events, executions=list(self.executions.values()))

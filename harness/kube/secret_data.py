@@ -1,33 +1,46 @@
-"""Keep the data of a case's Secrets out of results and evidence. A container may print what it was given."""
+"""Find the data of a scenario's Secrets in text. A container may print what it was given."""
 
 import base64
 import json
-from collections.abc import Iterable
+import re
+from contextlib import suppress
+from urllib.parse import quote
 
 from .api import Json
 
-_HIDDEN = "(hidden by initlab)"
+HIDDEN = "(hidden by initlab)"
 
 # Shorter values would be found in every file, and be guessed from what is missing.
-_SHORTEST_HIDDEN = 6
+_SHORTEST = 6
+# Logs and messages get cut in mid-value, so any piece of this length is hidden too.
+_PIECE = 12
 
 
 def emptied(manifest: Json) -> Json:
     if manifest["kind"] != "Secret":
         return manifest
-    hidden = {key: dict.fromkeys(manifest[key], _HIDDEN) for key in ("data", "stringData") if manifest.get(key)}
+    hidden = {key: dict.fromkeys(manifest[key], HIDDEN) for key in ("data", "stringData") if manifest.get(key)}
     return manifest | hidden | {"metadata": manifest["metadata"] | {"annotations": {}}}
 
 
-def hidden(text: str, manifests: Iterable[Json]) -> str:
-    """`text` without any line of the Secrets among `manifests`, be it plain, in base64 or in a JSON string."""
-    values = []
-    for secret in (each for each in manifests if each["kind"] == "Secret"):
-        encoded = list((secret.get("data") or {}).values())
-        values += [*encoded, *(base64.b64decode(each).decode(errors="replace") for each in encoded)]
-        plain = list((secret.get("stringData") or {}).values())
-        values += [*plain, *(base64.b64encode(each.encode()).decode() for each in plain)]
-    lines = {line.strip() for value in values for line in value.splitlines()}
-    for line in sorted((each for each in lines if len(each) >= _SHORTEST_HIDDEN), key=len, reverse=True):
-        text = text.replace(line, _HIDDEN).replace(json.dumps(line)[1:-1], _HIDDEN)
-    return text
+def pieces_of(secret: Json) -> set[str]:
+    """What gives a value away, be it plain, in base64, in a URL, or in a string of JSON or Python."""
+    values = [str(value) for value in (secret.get("stringData") or {}).values()]
+    values += [base64.b64encode(value.encode(errors="replace")).decode() for value in values]
+    for encoded in map(str, (secret.get("data") or {}).values()):
+        values.append(encoded)
+        with suppress(ValueError):  # the API server is about to refuse it
+            values.append(base64.b64decode(encoded).decode(errors="replace"))
+    lines = {line.strip() for value in values for line in value.splitlines() if len(line.strip()) >= _SHORTEST}
+    forms = {form for line in lines for form in (line, json.dumps(line)[1:-1], repr(line)[1:-1], quote(line, ""))}
+    return {form[at : at + _PIECE] for form in forms for at in range(max(1, len(form) - _PIECE + 1))}
+
+
+def without(text: str, pieces: frozenset[str]) -> str:
+    covered = bytearray(len(text))
+    for size in set(map(len, pieces)):
+        for at in range(len(text) - size + 1):
+            if text[at : at + size] in pieces:
+                covered[at : at + size] = b"\1" * size
+    runs = re.finditer(b"\0+|\1+", covered)
+    return "".join(HIDDEN if covered[run.start()] else text[run.start() : run.end()] for run in runs)

@@ -2,26 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from ..errors import StagingError
+from ..history import ContainerStatus, Role
 
 Json = dict[str, Any]
-Role = Literal["init", "sidecar", "app"]
 
-
-@dataclass(frozen=True)
-class ContainerStatus:
-    name: str
-    role: Role
-    state: str  # waiting, running or terminated; empty until the kubelet has reported
-    reason: str
-    message: str
-    exit_code: int | None
-    restarts: int
-    ready: bool
-    started: bool
-    id: str
+# The runtime could not start the container, or the kubelet cannot find it and makes up an end.
+_NEVER_RAN = ("StartError", "ContainerCannotRun", "ContainerStatusUnknown")
 
 
 def roles(spec: Json) -> dict[str, Role]:
@@ -82,6 +71,10 @@ class Snapshot:
     def finished(self) -> bool:
         return self.phase in ("Succeeded", "Failed")
 
+    @property
+    def terminating(self) -> bool:
+        return self.deleted or "deletionTimestamp" in self.object["metadata"]
+
     @cached_property
     def conditions(self) -> dict[str, bool]:
         return {each["type"]: each["status"] == "True" for each in self.object["status"].get("conditions", [])}
@@ -96,15 +89,20 @@ class Snapshot:
 
     @cached_property
     def containers(self) -> dict[str, ContainerStatus]:
-        status = self.object["status"]
-        reported = {
-            each["name"]: each
-            for each in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-        }
         return {
-            name: _container_status(name, role, reported.get(name, {}))
+            name: _container_status(name, role, self._reported.get(name, {}))
             for name, role in roles(self.object["spec"]).items()
         }
+
+    @cached_property
+    def _reported(self) -> dict[str, Json]:
+        lists = (self.object["status"].get(key, []) for key in ("initContainerStatuses", "containerStatuses"))
+        return {status["name"]: status for statuses in lists for status in statuses}
+
+    def shows_a_run_of(self, name: str) -> bool:
+        """A container that was only created has an id too, and one that could not be started has an end."""
+        ends = (self._reported.get(name, {}).get(key, {}).get("terminated") for key in ("state", "lastState"))
+        return self.container(name).state == "running" or any(e and e.get("reason") not in _NEVER_RAN for e in ends)
 
     def container(self, name: str) -> ContainerStatus:
         if name not in self.containers:

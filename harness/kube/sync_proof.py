@@ -1,55 +1,109 @@
-"""Prove that the kubelet has had its turn with a pod. Left alone, it may not look at one for 90 s."""
+"""Prove that a component has had its turn. Only then does "it did not happen" count.
 
-import itertools
+Left alone, the kubelet may not look at a pod for 90 s, and a stalled controller manager never looks at a Job.
+"""
+
 import secrets
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from contextlib import suppress
 
 from ..errors import CommandError
 from ..waiting import poll
-from .api import ApiError
-from .manifests import SYNC_FOLDER
+from .api import ApiError, Json
+from .manifests import SYNC_FOLDER, canary
 from .namespace import Namespace
-
-if TYPE_CHECKING:
-    from .pods import Pod
+from .snapshots import Snapshot
 
 # A buggy kubelet has begun its re-run by the third sync after a fault, and never by the second.
 # The other two give the container time to write its line, and the status time to reach the API.
 _SYNCS = 5
-_SYNC_KEY = "initlab/sync"
 
 # A busy kubelet may fill the volume from the pod as it was, and then not again for a minute.
 # So after this long the annotation is changed once more. Any of the changes proves the sync.
 _ECHO_SECONDS = 5
 
-
-def prove_synced(pod: "Pod", namespace: Namespace) -> None:
-    if pod.deleted:  # there will be no further sync
-        namespace.prove_kubelet_alive()
-    elif not (_can_echo(pod, namespace) and all(_echo(pod, namespace) for _ in range(_SYNCS))):
-        poll(namespace.require_sound, namespace.longest_sync_period(), 0.5)
-        namespace.prove_kubelet_alive()
+# The stock kubelet's syncFrequency, and the most by which it stretches that at random.
+_STOCK_SYNC_PERIOD, _SYNC_JITTER = "1m", 1.5
 
 
-def _can_echo(pod: "Pod", namespace: Namespace) -> bool:
-    now = pod.now
-    reachable = namespace.files or any(each.state == "running" for each in now.containers.values())
-    return bool(reachable) and not (now.finished or now.static_uid or pod.deleted)
+def annotate(namespace: Namespace, path: str, token: str = "") -> None:
+    """Change an object, which puts it in the queue of whichever component looks after it."""
+    change = {"metadata": {"annotations": {"initlab/sync": f"{token}-{secrets.token_hex(4)}"}}}
+    try:
+        namespace.api.request("PATCH", path, change)
+    except ApiError as error:
+        if error.status != 404:
+            raise
 
 
-def _echo(pod: "Pod", namespace: Namespace) -> bool:
-    """One sync: change an annotation, and see it arrive in the pod's volume. False if the pod ends."""
-    token, changes = secrets.token_hex(4), itertools.count()
+def prove_kubelet_alive(namespace: Namespace) -> None:
+    """Have the kubelet run a canary pod from start to end, and report it."""
+    with namespace.recorder.step("run a canary pod"):
+        uid = namespace.create(canary())["metadata"]["uid"]
+        namespace.wait(
+            lambda: (pod := namespace.recorder.latest.get(uid)) and pod.phase == "Succeeded",
+            "the kubelet to run a canary pod",
+        )
 
-    def arrived() -> bool:
-        try:
-            return not _can_echo(pod, namespace) or token in pod.read(f"{SYNC_FOLDER}/annotations")
-        except (CommandError, ApiError):  # the pod may be ending under us
+
+def canary_job() -> Json:
+    """It completes only if the controller manager, the scheduler and the kubelet all work through their queues."""
+    pod = canary()
+    spec = {"template": {"spec": pod["spec"]}}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": pod["metadata"], "spec": spec}
+
+
+class PodSync:
+    """The proof for one pod. `read` reads a file in its volumes."""
+
+    def __init__(self, namespace: Namespace, uid: str, read: Callable[[str], str]) -> None:
+        self._namespace, self._uid, self._read = namespace, uid, read
+        self._path = f"{namespace.path}/pods/{self._now.name}"
+
+    @property
+    def _now(self) -> Snapshot:
+        self._namespace.require_sound()
+        return self._namespace.recorder.latest[self._uid]
+
+    def prove(self) -> None:
+        files = self._namespace.files
+        in_reach = not files or files.has_sync_volume(self._now)
+        if in_reach and all(self._can_echo() and self._echo() for _ in range(_SYNCS)):
+            return
+        if not self._now.terminating:  # otherwise there will be no further sync
+            if not self._now.static_uid:
+                annotate(self._namespace, self._path)
+            poll(self._is_torn_down, self._longest_sync_period(), 0.5)
+        prove_kubelet_alive(self._namespace)
+
+    def _can_echo(self) -> bool:
+        now = self._now
+        readable = self._namespace.files or any(status.state == "running" for status in now.containers.values())
+        return bool(readable) and not (now.finished or now.static_uid or now.terminating)
+
+    def _echo(self) -> bool:
+        """One sync: change an annotation, and see it arrive in the pod's volume. False if the pod ends."""
+        token = secrets.token_hex(4)
+
+        def arrived() -> bool:
+            with suppress(CommandError, ApiError):  # the pod may be ending under us
+                return not self._can_echo() or token in self._read(f"{SYNC_FOLDER}/annotations")
             return False
 
-    def echoed() -> bool:
-        pod.patch({"metadata": {"annotations": {_SYNC_KEY: f"{token}-{next(changes)}"}}})
-        return poll(arrived, _ECHO_SECONDS, 0.2)
+        def echoed() -> bool:
+            annotate(self._namespace, self._path, token)
+            return poll(arrived, _ECHO_SECONDS, 0.2)
 
-    namespace.wait(echoed, "the kubelet to sync the pod", 60)
-    return _can_echo(pod, namespace)
+        self._namespace.wait(echoed, "the kubelet to sync the pod", 60)
+        return self._can_echo()
+
+    def _is_torn_down(self) -> bool:
+        """The kubelet removes a finished pod's volumes in its last sync of it. No periodic one follows."""
+        now, files = self._now, self._namespace.files
+        return bool(now.finished and not now.static_uid and files and files.has_sync_volume(now) is False)
+
+    def _longest_sync_period(self) -> float:
+        from kubernetes.utils.duration import parse_duration
+
+        config = self._namespace.api.kubelet_config(self._namespace.placement.node_name)
+        return float(parse_duration(config.get("syncFrequency", _STOCK_SYNC_PERIOD)).total_seconds()) * _SYNC_JITTER

@@ -1,15 +1,15 @@
 """Handles on the objects that own pods."""
 
-import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
-from ..waiting import poll, scaled
+from ..waiting import holds
 from .api import Json
 from .namespace import Namespace
 from .pods import Pod
 from .snapshots import Snapshot
+from .sync_proof import annotate, canary_job
 
 # These objects are polled, not watched. Their controllers take seconds, so this is often enough.
 _POLL_SECONDS = 0.5
@@ -37,7 +37,7 @@ class Workload:
         wanted = self._created.get("spec", {}).get("selector", {}).get("matchLabels", {})
         return [
             Pod(self._namespace, uid)
-            for uid, each in self._namespace.timeline.latest.items()
+            for uid, each in self._namespace.recorder.latest.items()
             if _owned_by(self._uid, each.object)
             or (wanted and wanted.items() <= each.object["metadata"].get("labels", {}).items())
         ]
@@ -50,13 +50,29 @@ class Workload:
         return self._namespace.wait(lambda: self.pods, f"{self.name} to make a pod")[0]
 
     def wait_for(self, condition: Callable[[], object], what: str, timeout: float = 120) -> Self:
-        with self._namespace.timeline.step(f"wait for {what}"):
-            self._namespace.wait(condition, what, timeout, _POLL_SECONDS)
+        with self._namespace.recorder.step(f"wait for {what}"):
+            self._namespace.wait(lambda: holds(condition(), f"The wait for {what}"), what, timeout, _POLL_SECONDS)
         return self
 
     def settle(self) -> Self:
-        self._namespace.prove_kubelet_alive()
+        """Prove that the kubelet has synced its live pods, and that its controller has had its turn since.
+
+        The annotation also spares old Job controllers a race in which they lose the timer of a deadline
+        (Kubernetes issue 107226). That has nothing to do with init containers, and would make verdicts flip.
+        """
+        for pod in self.pods:
+            if not (pod.now.finished or pod.deleted):
+                pod.settle()
+        with self._namespace.recorder.step("prove that the controller manager has had its turn"):
+            annotate(self._namespace, self._path)
+            job = self._start_canary()
+            self._namespace.wait(
+                lambda: job.outcome == "Complete", "the controller manager to run a canary Job", every=_POLL_SECONDS
+            )
         return self
+
+    def _start_canary(self) -> "Job":
+        return Job(self._namespace, self._namespace.create(canary_job()))
 
     def __str__(self) -> str:
         pods = ", ".join(f"{pod.name} ({pod.phase}, STATUS {pod.status})" for pod in self.pods)
@@ -72,20 +88,8 @@ class Job(Workload):
                 return str(each["reason"] if each["type"] == "Failed" else "Complete")
         return None
 
-    def settle(self) -> Self:
-        """Also have the controller look at the Job again. Old ones can lose the timer of its deadline.
-
-        That race (Kubernetes issue 107226) has nothing to do with init containers, and would make verdicts flip.
-        """
-        self._namespace.api.request(
-            "PATCH", self._path, {"metadata": {"annotations": {"initlab/sync": str(time.time())}}}
-        )
-        super().settle()
-        poll(lambda: self.outcome, scaled(5), _POLL_SECONDS)
-        return self
-
     def wait_finished(self) -> Self:
-        with self._namespace.timeline.step(f"wait for Job {self.name} to end"):
+        with self._namespace.recorder.step(f"wait for Job {self.name} to end"):
             self._namespace.wait(lambda: self.outcome, lambda: f"the Job to end ({self})", 180, _POLL_SECONDS)
         return self
 
@@ -106,11 +110,22 @@ class CronJob(Workload):
 
     def first_job(self) -> Job:
         """Have the real controller start a Job now, by showing it that it has missed a tick."""
-        with self._namespace.timeline.step(f"wait for CronJob {self.name} to start a Job"):
+        with self._namespace.recorder.step(f"wait for CronJob {self.name} to start a Job"):
             created = datetime.fromisoformat(self._created["metadata"]["creationTimestamp"]).astimezone(UTC)
             past = (created - timedelta(minutes=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
             self._namespace.api.request("PATCH", f"{self._path}/status", {"status": {"lastScheduleTime": past}})
-            return self._namespace.wait(lambda: self.jobs, "the CronJob's first Job", every=_POLL_SECONDS)[0]
+            return self._namespace.wait(
+                lambda: self.jobs, "the controller manager to start a Job", every=_POLL_SECONDS
+            )[0]
+
+    def _start_canary(self) -> Job:
+        """CronJobs have a controller of their own, so the canary comes through that one."""
+        job = canary_job()
+        spec = {"schedule": "* * * * *", "jobTemplate": {"spec": job["spec"]}}
+        canary = CronJob(self._namespace, self._namespace.create(job | {"kind": "CronJob", "spec": spec}))
+        started = canary.first_job()
+        self._namespace.api.request("PATCH", canary._path, {"spec": {"suspend": True}})
+        return started
 
     def __str__(self) -> str:
         jobs = ", ".join(f"{job.name} ({job.outcome or 'running'})" for job in self.jobs)

@@ -20,7 +20,7 @@ _SANDBOX_READY = 0
 _LOG_LINE = re.compile(r"^\S+ std(?:out|err) (?:P (.*)\n|F (.*\n))", re.MULTILINE)
 
 
-class CriRuntime:
+class CriClient:
     def __init__(self, channel: Channel, shell: Shell) -> None:
         self._channel, self._shell = channel, shell
 

@@ -17,7 +17,7 @@ from ..errors import StagingError
 from ..kube.namespace import Namespace
 from .cri_channels import open_channel
 from .cri_schema import as_dict, message
-from .runtime import CONTAINER_NAME, NAMESPACE, POD_NAME, Runtime
+from .runtime import CONTAINER_NAME, NAMESPACE, POD_NAME, RuntimeClient
 
 _CONTAINER_CALLS = ("CreateContainer", "StartContainer", "StopContainer", "RemoveContainer", "ContainerStatus")
 _SANDBOX_CALLS = ("StopPodSandbox", "RemovePodSandbox", "PodSandboxStatus")
@@ -46,7 +46,7 @@ class Rule:
 
 
 class CriProxy(grpc.GenericRpcHandler):
-    def __init__(self, socket: str, runtime_socket: str, runtime: Runtime, namespace: Namespace) -> None:
+    def __init__(self, socket: str, runtime_socket: str, runtime: RuntimeClient, namespace: Namespace) -> None:
         self._runtime, self._namespace = runtime, namespace
         self._rules: list[Rule] = []
         self._lock = threading.Lock()
@@ -77,7 +77,7 @@ class CriProxy(grpc.GenericRpcHandler):
 
     def require_every_rule_hit(self) -> None:
         for rule in (each for each in self._rules if not each.hits):
-            raise StagingError(f"The fault did not land: no call matched the rule to {rule}.")
+            raise StagingError(f"The fault did not take effect: no call matched the rule to {rule}.")
 
     def stop(self) -> None:
         self._server.stop(None).wait()
@@ -117,7 +117,7 @@ class CriProxy(grpc.GenericRpcHandler):
             for rule in rules:
                 if rule.container in (None, container) and rule.hits != rule.times:
                     if not rule.hits:
-                        self._namespace.timeline.note("fault", str(rule), pod, container)
+                        self._namespace.recorder.note("fault", str(rule), pod, container)
                     rule.hits += 1
                     return rule
         return None

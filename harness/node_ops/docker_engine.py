@@ -64,7 +64,7 @@ def _moment(text: str) -> float | None:
     return None if text.startswith("0001-") else datetime.fromisoformat(text).timestamp()
 
 
-class DockerRuntime:
+class DockerClient:
     def __init__(self, client: docker.APIClient) -> None:
         self._client = client
 

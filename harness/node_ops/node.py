@@ -1,4 +1,4 @@
-"""Faults on the case's own containers. Each proves that it landed, or raises."""
+"""Faults on the case's own containers. Each proves that it took effect, or raises."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,9 +16,9 @@ _COLLECTOR_SECONDS = 150
 
 
 class Node:
-    def __init__(self, machine: Machine, namespace: Namespace, recorder: NodeWatch) -> None:
-        self._runtime, self._namespace, self._recorder = machine.runtime, namespace, recorder
-        self._timeline = namespace.timeline
+    def __init__(self, machine: Machine, namespace: Namespace, watch: NodeWatch) -> None:
+        self._runtime, self._namespace, self._watch = machine.runtime, namespace, watch
+        self._recorder = namespace.recorder
 
     def containers(self, pod: Pod, name: str | None = None, state: str | None = None) -> list[Container]:
         """The pod's containers as the runtime lists them, oldest first."""
@@ -26,37 +26,37 @@ class Node:
             pod.container(name)
         return [
             each
-            for each in self._recorder.look()
+            for each in self._watch.look()
             if each.pod_uid == pod.now.node_uid and name in (None, each.name) and state in (None, each.state)
         ]
 
     def remove_container(self, pod: Pod, name: str) -> None:
         """Remove the exited containers of that name, as `docker rm` or `crictl rm` would."""
         if not (exited := self.containers(pod, name, "exited")):
-            raise StagingError(f"The fault cannot land: pod {pod.name} has no exited container {name}. {pod}")
+            raise StagingError(f"The fault cannot take effect: pod {pod.name} has no exited container {name}. {pod}")
         self._remove(exited)
 
     def prune(self, *, safe: bool = False) -> list[str]:
         """Remove the case's exited containers, and return their names. A safe prune spares what is needed."""
-        containers = self._recorder.look()
+        containers = self._watch.look()
         if safe:
             sandboxes = self._runtime.sandboxes({NAMESPACE: self._namespace.name})
-            containers = safely_removable(containers, sandboxes, self._timeline.latest.values())
+            containers = safely_removable(containers, sandboxes, self._recorder.latest.values())
         exited = [each for each in containers if each.state == "exited"]
-        with self._timeline.step("prune safely" if safe else "prune"):
+        with self._recorder.step("prune safely" if safe else "prune"):
             self._remove(exited)
         return [each.name for each in exited]
 
     def _remove(self, containers: Sequence[Container]) -> None:
         for each in containers:
-            with self._timeline.fault(f"remove the exited container {each.name}", each.pod_name, each.name):
+            with self._recorder.fault(f"remove the exited container {each.name}", each.pod_name, each.name):
                 self._runtime.remove(each.id)
                 self._wait_gone(each, 10, 0.2)
 
     def _wait_gone(self, container: Container, timeout: float, every: float) -> None:
         self._namespace.wait(
-            lambda: container.id not in {each.id for each in self._recorder.look()},
-            f"the runtime to stop listing {container.name}, so the removal did not land",
+            lambda: container.id not in {each.id for each in self._watch.look()},
+            f"the runtime to stop listing {container.name}, so the removal did not take effect",
             timeout,
             every,
         )
@@ -65,18 +65,18 @@ class Node:
         """Wait for the kubelet's own garbage collector to remove the exited container."""
         pod.wait_state(name, "terminated")
         exited = self.containers(pod, name, "exited")
-        with self._timeline.step(f"wait for the kubelet to collect {name}", pod.name):
+        with self._recorder.step(f"wait for the kubelet to collect {name}", pod.name):
             for each in exited:
                 self._wait_gone(each, _COLLECTOR_SECONDS, 0.5)
-        self._timeline.note("fault", f"the kubelet collected the exited container {name}", pod.name, name)
+        self._recorder.note("fault", f"the kubelet collected the exited container {name}", pod.name, name)
 
     def kill_container(self, pod: Pod, name: str, *more: str) -> None:
         """SIGKILL the running container of that name. Several die at once, so that none is restarted meanwhile."""
         names = [pod.container(each).name for each in (name, *more)]
-        victims = [each.id for each in self.containers(pod, state="running") if each.name in names]
-        if not victims:
-            raise StagingError(f"The fault cannot land: pod {pod.name} has no running {' or '.join(names)}. {pod}")
-        with self._timeline.fault(f"kill {', '.join(names)}", pod.name, name), ThreadPoolExecutor(len(victims)) as pool:
+        victims = {each.id: each.name for each in self.containers(pod, state="running") if each.name in names}
+        for missing in sorted(set(names) - set(victims.values())):
+            raise StagingError(f"The fault cannot take effect: pod {pod.name} has no running {missing}. {pod}")
+        with self._recorder.fault(f"kill {', '.join(names)}", pod.name, name), ThreadPoolExecutor(len(victims)) as pool:
             list(pool.map(self._runtime.kill, victims))
             self._namespace.wait(
                 lambda: not {each.id for each in self.containers(pod, state="running")} & {*victims},
@@ -90,7 +90,7 @@ class Node:
 
     def stop_sandbox(self, pod: Pod) -> None:
         """Stop the pod's sandbox and kill its containers, as `crictl stopp` would."""
-        with self._timeline.fault("stop the sandbox", pod.name):
+        with self._recorder.fault("stop the sandbox", pod.name):
             self._stop_sandboxes({POD_UID: pod.now.node_uid})
 
     def _stop_sandboxes(self, labels: dict[str, str]) -> None:
@@ -98,9 +98,9 @@ class Node:
             return {each.id for each in self._runtime.sandboxes(labels) if each.ready}
 
         if not (victims := ready()):
-            raise StagingError("The fault cannot land: no sandbox is running.")
-        self._recorder.look()
+            raise StagingError("The fault cannot take effect: no sandbox is running.")
+        self._watch.look()
         for sandbox in victims:
             self._runtime.stop_sandbox(sandbox)
         self._namespace.wait(lambda: not victims & ready(), "the sandbox to stop", 30)
-        self._recorder.look()
+        self._watch.look()

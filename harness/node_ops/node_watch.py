@@ -6,16 +6,19 @@ import time
 from pathlib import PurePosixPath
 
 from ..errors import StagingError
+from ..history import Execution
+from ..kube.manifests import SYNC_FOLDER, SYNC_VOLUME
 from ..kube.namespace import Namespace
-from ..kube.recorder import Execution
 from ..kube.snapshots import Snapshot
-from .machine import Machine
+from .health import Health
+from .machine import Machine, exists, read_file
 from .runtime import NAMESPACE, Container, Details
-from .services import log_tail
 
 # The kubelet soon deletes a container that has been replaced, so look after every change of status.
 # With no change, look this often.
 _IDLE_SECONDS = 5.0
+
+_USUAL_SYNC_VOLUME = f"/var/lib/kubelet/pods/{{}}/volumes/kubernetes.io~downward-api/{SYNC_VOLUME}"
 
 
 class NodeWatch:
@@ -23,13 +26,13 @@ class NodeWatch:
         self._machine, self._namespace = machine, namespace
         self.seen: dict[str, tuple[Container, Details]] = {}
         self.listed: set[str] = set()
-        self.held_down: set[str] = set()
+        self.health = Health(machine)
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         threading.Thread(target=self._follow, daemon=True).start()
 
     def _follow(self) -> None:
-        changed, checked = self._namespace.timeline.changed, time.monotonic()
+        changed, checked = self._namespace.recorder.changed, time.monotonic()
         while not self._stopped.wait(0.3):
             changed.wait(_IDLE_SECONDS)
             changed.clear()
@@ -40,7 +43,7 @@ class NodeWatch:
                 self.look()
 
     def look(self) -> list[Container]:
-        """The namespace's containers as they are now, which are also put on record."""
+        """The namespace's containers as they are now, which are also put in the history."""
         runtime = self._machine.runtime
         with self._lock:
             containers = runtime.containers({NAMESPACE: self._namespace.name})
@@ -53,11 +56,11 @@ class NodeWatch:
         return containers
 
     def _publish(self) -> None:
-        timeline = self._namespace.timeline
-        pods = {pod.node_uid: pod for pod in timeline.latest.values()}
+        recorder = self._namespace.recorder
+        pods = {pod.node_uid: pod for pod in recorder.latest.values()}
         for each, details in self.seen.values():
             if (pod := pods.get(each.pod_uid)) and each.name in pod.containers:
-                timeline.executions[each.id] = Execution(
+                recorder.executions[each.id] = Execution(
                     id=each.id,
                     pod=pod.name,
                     container=each.name,
@@ -68,25 +71,33 @@ class NodeWatch:
                     finished=details.finished,
                     exit_code=details.exit_code,
                     removed=each.id not in self.listed,
+                    pod_uid=pod.uid,
                 )
 
     def check_health(self) -> None:
-        """Mark the namespace as broken if a daemon is down that no fault holds down."""
-        excused = set(self.held_down)
         try:
-            for name in set(self._machine.dead_daemons()) - excused - self.held_down:
-                raise StagingError(f"{name} died during the case. {log_tail(self._machine.services, name)}")
+            self.health.require_good()
         except StagingError as error:
             self._namespace.broken = self._namespace.broken or str(error)
 
     def read(self, pod: Snapshot, path: str) -> str:
-        return self._machine.read_file(self._locate(pod, path))
+        return read_file(self._machine.shell, self._locate(pod, path))
 
     def touch(self, pod: Snapshot, path: str) -> None:
         self._machine.shell.run(["touch", self._locate(pod, path)])
 
+    def has_sync_volume(self, pod: Snapshot) -> bool | None:
+        if mounted := self._mounted(pod, SYNC_FOLDER):
+            return exists(self._machine.shell, mounted)
+        return exists(self._machine.shell, self._locate(pod, SYNC_FOLDER)) or None
+
+    def _mounted(self, pod: Snapshot, path: str) -> str | None:
+        return self._on_node(pod, path) or (self._on_node(pod, path) if self.look() else None)
+
     def _locate(self, pod: Snapshot, path: str) -> str:
-        found = self._on_node(pod, path) or (self.look() and self._on_node(pod, path))
+        found = self._mounted(pod, path)
+        if not found and path.startswith(SYNC_FOLDER):  # the pod has no container yet
+            found = _USUAL_SYNC_VOLUME.format(pod.node_uid) + path.removeprefix(SYNC_FOLDER)
         if not found:
             raise StagingError(f"No container of pod {pod.name} has mounted a volume that holds {path}.")
         return found

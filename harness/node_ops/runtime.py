@@ -61,7 +61,7 @@ class Image:
     reserved: bool  # by the runtime, for sandboxes or for containers that are not the kubelet's
 
 
-class Runtime(Protocol):
+class RuntimeClient(Protocol):
     def containers(self, labels: Mapping[str, str]) -> list[Container]:
         """The kubelet's containers that have these labels, oldest first, without sandboxes."""
 

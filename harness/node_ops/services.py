@@ -16,6 +16,9 @@ class Services(Protocol):
     def pid(self, name: str) -> int | None:
         """The daemon's process on the node, or `None` while it is down."""
 
+    def processes(self, names: Sequence[str]) -> dict[str, set[int]]:
+        """The processes of each of these daemons that the node is known to have."""
+
     def switch(self, name: str, on: bool) -> None: ...
 
     def log(self, name: str, containing: Sequence[str] = ()) -> str: ...
@@ -41,8 +44,8 @@ class Runit:
         except OSError as error:
             raise StagingError("The node is gone: its first process has ended.") from error
 
-    def dead(self, names: list[str]) -> list[str]:
-        return [name for name in names if self.pid(name) is None]
+    def processes(self, names: Sequence[str]) -> dict[str, set[int]]:
+        return {name: set(filter(None, [self.pid(name)])) for name in names}
 
     def switch(self, name: str, on: bool) -> None:
         def told() -> bool:
@@ -71,6 +74,14 @@ class Systemd:
     def pid(self, name: str) -> int | None:
         said = self._shell.run(["systemctl", "show", "--property=MainPID", name])
         return int(said.partition(b"=")[2]) or None
+
+    def processes(self, names: Sequence[str]) -> dict[str, set[int]]:
+        """By their names, which the kernel cuts short: static pods have no unit, and not every node has systemd."""
+        by_comm, found = {name[:15]: name for name in names}, dict[str, set[int]]()
+        listing = self._shell.run(["sh", "-c", 'grep -HsxF -e "$1" /proc/[0-9]*/comm; true', "sh", "\n".join(by_comm)])
+        for pid, comm in re.findall(r"(\d+)/comm:(.+)", listing.decode()):
+            found.setdefault(by_comm[comm], set()).add(int(pid))
+        return found
 
     def switch(self, name: str, on: bool) -> None:
         if on:

@@ -10,7 +10,8 @@ from ..kube.api import Json
 from ..kube.applying import Manifest
 from ..kube.namespace import Namespace
 from ..kube.pods import Pod
-from .machine import Machine
+from .machine import Machine, exists
+from .namespace_shell import NamespaceShell
 from .node import Node
 from .node_watch import NodeWatch
 from .runtime import CRI_LINK, NAMESPACE, NO_CRI_PROXY
@@ -28,11 +29,11 @@ class WholeNode(Node):
         self,
         machine: Machine,
         namespace: Namespace,
-        recorder: NodeWatch,
+        watch: NodeWatch,
         load: Callable[[Manifest], list[Json]],
         exclusive: bool,
     ) -> None:
-        super().__init__(machine, namespace, recorder)
+        super().__init__(machine, namespace, watch)
         self._machine, self._load, self._exclusive = machine, load, exclusive
         self._node_name = namespace.placement.node_name
         self._static_pods: list[str] = []
@@ -45,9 +46,10 @@ class WholeNode(Node):
     @contextmanager
     def _down(self, name: str, answers: Callable[[], object]) -> Iterator[None]:
         self._require_exclusive()
-        services, held_down = self._machine.services, self._recorder.held_down
-        if name in held_down or services.pid(name) is None:
-            raise StagingError(f"The fault cannot land: {name} is not running.")
+        services = self._machine.services
+        self._watch.health.require_good()  # or the restart would hide an earlier death
+        if services.pid(name) is None:
+            raise StagingError(f"The fault cannot take effect: {name} is not running.")
 
         def is_back() -> bool:
             try:
@@ -56,15 +58,14 @@ class WholeNode(Node):
                 return False
             return True
 
-        held_down.add(name)
-        try:
-            services.switch(name, on=False)
-            self._namespace.wait(lambda: services.pid(name) is None, f"{name} to stop", 30)
-            yield
-        finally:
-            services.switch(name, on=True)
-            held_down.discard(name)
-        self._namespace.wait(is_back, f"{name} to come back", every=0.2)
+        with self._watch.health.excusing(name):
+            try:
+                services.switch(name, on=False)
+                self._namespace.wait(lambda: services.pid(name) is None, f"{name} to stop", 30)
+                yield
+            finally:
+                services.switch(name, on=True)
+            self._namespace.wait(is_back, f"{name} to come back", every=0.2)
 
     def _ask_kubelet(self) -> None:
         self._namespace.api.text(f"/api/v1/nodes/{self._node_name}/proxy/healthz")
@@ -73,26 +74,26 @@ class WholeNode(Node):
     def kubelet_down(self) -> Iterator[None]:
         """The kubelet is stopped while the body runs, and answers again when it has ended."""
         with self._down("kubelet", self._ask_kubelet):
-            self._timeline.note("fault", "stop the kubelet")
+            self._recorder.note("fault", "stop the kubelet")
             yield
-            self._timeline.note("step", "start the kubelet")
+            self._recorder.note("step", "start the kubelet")
 
     def restart_kubelet(self) -> None:
-        with self._timeline.fault("restart the kubelet"), self._down("kubelet", self._ask_kubelet):
+        with self._recorder.fault("restart the kubelet"), self._down("kubelet", self._ask_kubelet):
             pass
 
     def restart_runtime(self) -> None:
         """Containers go on running meanwhile."""
-        with self._timeline.fault(f"restart {self._machine.runtime_name}"):
+        with self._recorder.fault(f"restart {self._machine.runtime_name}"):
             self._bounce_runtime()
 
     def _bounce_runtime(self) -> None:
-        with self._down(self._machine.runtime_name, self._recorder.look):
+        with self._down(self._machine.runtime_name, self._watch.look):
             pass
 
     def reboot(self) -> None:
         """A reboot as the kubelet finds it afterwards: itself and the runtime new, and the case's sandboxes dead."""
-        with self._timeline.fault("reboot the node"), self._down("kubelet", self._ask_kubelet):
+        with self._recorder.fault("reboot the node"), self._down("kubelet", self._ask_kubelet):
             self._stop_sandboxes({NAMESPACE: self._namespace.name})
             self._bounce_runtime()
 
@@ -102,12 +103,12 @@ class WholeNode(Node):
         pod = self._namespace.fit(self._load(manifest)[-1])
         name = pod["metadata"]["name"]
         path, mirror = f"{_STATIC_PODS}/{self._namespace.name}-{name}.json", f"{name}-{self._node_name}"
-        with self._timeline.step(f"add the static pod {name}"):
+        with self._recorder.step(f"add the static pod {name}"):
             self._static_pods.append(path)
             write_file(self._machine.shell, path, json.dumps(pod).encode())
             self._namespace.applied.append(pod)
             mirrors = self._namespace.wait(
-                lambda: [uid for uid, each in self._timeline.latest.items() if each.name == mirror], "its mirror pod"
+                lambda: [uid for uid, each in self._recorder.latest.items() if each.name == mirror], "its mirror pod"
             )
         return Pod(self._namespace, mirrors[-1])
 
@@ -116,12 +117,12 @@ class WholeNode(Node):
         from .cri_proxy import CriProxy
 
         self._require_exclusive()
-        machine = self._machine
-        if machine.host_path is None or machine.runtime_name != "containerd":
+        shell = self._machine.shell
+        if not (isinstance(shell, NamespaceShell) and exists(shell, CRI_LINK)):
             raise Unsupported(NO_CRI_PROXY)
         if self._proxy is None:
-            with self._timeline.step("put a proxy between the kubelet and the runtime"):
-                sockets = machine.host_path(_PROXY_SOCKET), machine.host_path(machine.runtime_socket)
+            with self._recorder.step("put a proxy between the kubelet and the runtime"):
+                sockets = shell.host_path(_PROXY_SOCKET), shell.host_path(self._machine.runtime_socket)
                 proxy = self._proxy = CriProxy(*sockets, self._runtime, self._namespace)
                 self._reconnect_kubelet(_PROXY_SOCKET)
                 self._namespace.wait(lambda: proxy.used, "the kubelet to call through the proxy", 60)
@@ -131,7 +132,7 @@ class WholeNode(Node):
         with self._down("kubelet", self._ask_kubelet):
             self._machine.shell.run(["ln", "-sfn", socket, CRI_LINK])
 
-    def require_faults_landed(self) -> None:
+    def require_faults_took_effect(self) -> None:
         if self._proxy:
             self._proxy.require_every_rule_hit()
 

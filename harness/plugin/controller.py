@@ -1,54 +1,45 @@
-"""The controlling process's side of a run: it plans the cells, owns the clusters and writes the results."""
+"""The hooks of pytest's controlling process: they make a plan of its items, and tell the engine how each one goes."""
 
 import shutil
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import Self
 
 import pytest
 
-from ..clusters import matrix, providers
-from ..clusters.detached import Detached
-from ..engine.dispatch import Dispatch
-from ..engine.output import Output
-from ..engine.plan import PLAN, Cell, Plan, cell_of, describe, is_cell
-from ..engine.pool import Pool
-from ..engine.rerun import Rerun
-from ..errors import InitlabError, StagingError, UsageError, explain
+from ..engine.attempt import Outcome
+from ..engine.plan import Matrix, Plan, in_starting_order, resolve
+from ..engine.run import Run, most_workers
+from ..errors import InitlabError, UsageError, explain
 from ..reports import terminal
-from ..verdicts import known_bugs
-from ..verdicts.judging import Observation
-from ..waiting import set_scale
-from . import options, parallel, selection
+from . import options, parallel
+from .cells import SLOTS, cells_of, describe, slots_of
+from .selection import Selection
 
 
 class Controller:
-    def __init__(self, config: pytest.Config) -> None:
-        self._config, self._front = config, options.front_of(config)
-        self._undo = ExitStack()
-        self._output: Output | None = None
-        self._failure: InitlabError | None = None
-        self._remarks: list[str] = []
-        self._kept: dict[str, tuple[Detached, list[str]]] = {}  # by name, each with its cases' namespaces
-        request = options.request_of(config)
-        self._plan = config.stash[PLAN] = Plan(request=request, record=[], targets=[])
-        try:
-            request.require_sound_numbers()
-            set_scale(request.timeout_scale)
-            self._plan.record = known_bugs.load(request.known_bugs or [])
-            to_run = not config.option.collectonly
-            self._rerun = Rerun(request) if request.rerun else None
-            find = self._rerun.targets if self._rerun else partial(matrix.targets, request)
-            given = self._front.targets if self._front else None
-            self._plan.targets = given or find(self._plan.record, self._say, to_run=to_run)
-        except (InitlabError, OSError) as error:  # raised after collection, where pytest can stop cleanly
-            self._failure = error if isinstance(error, InitlabError) else StagingError(explain(error))
+    """Only `initlab`'s commands give a `selection`. Without one, pytest selects, prints and exits in its own way."""
 
-    def _say(self, line: str) -> None:
-        if self._front:
-            self._front.say(line)
-        elif self._output is None:
-            self._remarks.append(line)
+    def __init__(self, matrix: Matrix, say: Callable[[str], None], selection: Selection | None = None) -> None:
+        self._matrix, self._say, self._selection = matrix, say, selection
+        self._plan = Plan(matrix=matrix, cases={}, cells={})
+        self._remarks: list[str] = []
+        self.run: Run | None = None
+        self.failure: InitlabError | OSError | None = None
+
+    @classmethod
+    def of_plain_pytest(cls, config: pytest.Config) -> Self:
+        request, remarks, failure = options.request_of(config), list[str](), None
+        try:
+            matrix = resolve(request, remarks.append, to_run=not config.option.collectonly)
+        except (InitlabError, OSError) as error:  # raised after collection, where pytest can stop cleanly
+            matrix, failure = Matrix(request=request, known_bugs=[], targets=[]), error
+        controller = cls(matrix, lambda _: None)
+        controller._remarks, controller.failure = remarks, failure
+        return controller
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[SLOTS] = slots_of(self._matrix)
 
     def pytest_report_collectionfinish(self) -> list[str]:
         return self._remarks
@@ -59,118 +50,78 @@ class Controller:
         try:
             yield
         except (InitlabError, OSError) as error:
-            if self._front:
-                self._front.failure = error if isinstance(error, InitlabError) else StagingError(explain(error))
-                if ending:
-                    return
-            elif isinstance(error, UsageError):
+            self.failure = error
+            if not self._selection and isinstance(error, UsageError):
                 raise pytest.UsageError(str(error)) from error
-            pytest.exit(explain(error), pytest.ExitCode.TESTS_FAILED)
+            if not (self._selection and ending):
+                pytest.exit(explain(error), pytest.ExitCode.TESTS_FAILED)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
         """Names are looked up before `-m` and `-k` narrow the run, so that a deselected case is not unknown."""
         with self._explained():
-            if self._failure:
-                raise self._failure
-            ours = [item for item in items if is_cell(item)]
-            cells = {item.nodeid: cell_of(item) for item in ours}
-            selection.require_distinct_names(ours, cells)
-            if self._front:
-                items[:] = selection.named(self._front, ours, cells)
-            if self._rerun:
-                again = {key for key, cell in cells.items() if (cell.case, cell.target.id) in self._rerun.cells}
+            if self.failure:
+                raise self.failure
+            cells = cells_of(items)
+            ours = [item for item in items if item.nodeid in cells]
+            if self._selection:
+                items[:] = self._selection.named(ours, cells)
+            if (only := self._matrix.only) is not None:
+                again = {nodeid for nodeid, cell in cells.items() if (cell.case, cell.target.id) in only}
                 items[:] = [item for item in items if item.nodeid in again]
         yield
-        if self._front:
-            with self._explained():
-                items[:] = selection.completed(self._front, items, ours, cells)
-        self._plan.cells = selection.in_starting_order({i.nodeid: cells[i.nodeid] for i in items if is_cell(i)})
+        with self._explained():
+            if self._selection:
+                items[:] = self._selection.completed(items, ours, cells)
+            chosen = {item: cells[item.nodeid] for item in items if item.nodeid in cells}
+            cases = {cell.case: describe(item, cell) for item, cell in chosen.items()}
+            ordered = in_starting_order({item.nodeid: cell for item, cell in chosen.items()})
+            self._plan = Plan(matrix=self._matrix, cases=cases, cells=ordered)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
-        plan = self._plan
-        if session.testsfailed or self._config.option.collectonly or not plan.cells:
+        plan, config = self._plan, session.config
+        if session.testsfailed or config.option.collectonly or not plan.cells:
             return None
         with self._explained():
-            self._prepare(session)
-        clusters = {nodeid: cell.cluster for nodeid, cell in plan.cells.items()}
-        exclusive = {nodeid for nodeid, cell in plan.cells.items() if cell.exclusive}
-        self._dispatch = Dispatch(clusters, exclusive, parallel.most_clusters(plan))
-        count = options.workers_asked_for(self._config)
-        count = min(parallel.most_workers(plan) if count is None else count, len(plan.cells))
-        # A user's other tests may not be fit to run side by side.
-        if count > 1 and len(plan.cells) == len(session.items) and hasattr(self._config.option, "tx"):
-            return parallel.run_in_workers(session, plan, self._dispatch, count)
-        self._prepare_to_run_here(session)
-        return None
-
-    def _prepare(self, session: pytest.Session) -> None:
-        plan = self._plan
-        count, most = len({cell.cluster for cell in plan.cells.values()} - {None}), parallel.most_clusters(plan)
-        if plan.request.keep and count > most:
-            raise UsageError(
-                f"--keep would leave {count} clusters up, and there is room for {most}.",
-                "Name fewer cases or versions, or raise --max-clusters.",
-            )
-        providers.fetch({cell.target.id: cell.target for cell in plan.cells.values() if not cell.skip}.values())
-        cells = [(item, plan.cells[item.nodeid]) for item in session.items if item.nodeid in plan.cells]
-        self._output = Output(plan, {cell.case: describe(item, cell) for item, cell in cells})
-        self._undo.callback(self._output.close)
-        self._pool = Pool(self._say, plan.request.keep)
-        self._undo.callback(self._pool.close)
-        plan.out, plan.pool = self._output.folder, self._pool.folder
-        if self._front:
-            self._front.out = plan.out
-        self._say(terminal.opening(self._output.results))
-
-    def _prepare_to_run_here(self, session: pytest.Session) -> None:
+            run = self.run = Run(plan, self._say)
+        asked = options.workers_asked_for(config)
+        count = min(most_workers(plan) if asked is None else asked, len(plan.cells))
+        # A lone test of plain pytest stays where a debugger sees it. A user's other tests may not be fit for workers.
+        fewest = 1 if self._selection or asked else 2
+        if count >= fewest and len(plan.cells) == len(session.items) and hasattr(config.option, "tx"):
+            return parallel.run_in_workers(session, run, count)
         from .observer import Observer
 
-        self._config.pluginmanager.register(Observer(self._config, self._plan))
-        clusters = [cell.cluster for cell in self._plan.cells.values()]
-        rank = {nodeid: clusters.index(cell.cluster) for nodeid, cell in self._plan.cells.items()}
+        config.pluginmanager.register(Observer(config, run.assignment))
+        first: dict[str | None, int] = {}
+        rank = {nodeid: first.setdefault(cell.cluster, len(first)) for nodeid, cell in plan.cells.items()}
         session.items.sort(key=lambda item: rank.get(item.nodeid, -1))  # one cluster at a time
+        return None
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        cell = self._plan.cells.get(nodeid)
-        if cell and cell.cluster:
-            own = " for faults on the whole node" if cell.exclusive else f" for {cell.case}" if cell.settings else ""
-            self._pool.ensure(cell.cluster, cell.cluster_target, f"{cell.target.id}{own}")
+        if self.run and nodeid in self._plan.cells:
+            self.run.begin(nodeid)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if (cell := self._plan.cells.get(report.nodeid)) and report.when == "teardown":
-            self._finish(report.nodeid, cell, Observation.model_validate_json(report.initlab))
+        if self.run and hasattr(report, "initlab"):
+            with self._explained():
+                self.run.finish(report.nodeid, Outcome.model_validate_json(report.initlab))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str) -> None:
-        self._finish(crashitem, self._plan.cells[crashitem], Observation(error="The process running the case died."))
-
-    def _finish(self, nodeid: str, cell: Cell, seen: Observation) -> None:
-        assert self._output
-        if self._output.has(cell):  # its worker died just after reporting it
-            return
-        if seen.namespace and cell.cluster and (entry := self._pool.keep(cell.cluster)):
-            self._kept.setdefault(entry.name, (entry, []))[1].append(seen.namespace)
-        in_doubt = cell.exclusive and seen.error is not None  # a fault may still be in place
-        if (self._dispatch.finish(nodeid) or in_doubt) and cell.cluster:
-            self._pool.release(cell.cluster)
-        with self._explained():
-            result = self._output.add(cell, seen)
-        self._say(terminal.progress_line(self._output.results, result))
+        if self.run:
+            with self._explained():
+                self.run.crashed(crashitem)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        if self._front:
-            self._front.directions = self._directions()
-        with self._explained(ending=True):
-            self._undo.close()
-
-    def _directions(self) -> str:
-        return "".join(f"\n{entry.directions(namespaces)}\n" for entry, namespaces in self._kept.values()).rstrip()
+        if self.run:
+            with self._explained(ending=True):
+                self.run.close()
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._output:
+        if self.run and (finished := self.run.finished):
             terminalreporter.section("initlab")
-            summary = terminal.summary(self._output.results, self._output.folder, shutil.get_terminal_size().columns)
-            terminalreporter.write_line(f"{summary.plain}\n{self._directions()}".rstrip())
+            summary = terminal.summary(finished.results, finished.directory, shutil.get_terminal_size().columns)
+            terminalreporter.write_line(f"{summary.plain}\n{finished.directions}".rstrip())

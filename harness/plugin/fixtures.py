@@ -6,31 +6,26 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from ..engine.attempt import Attempt
     from ..engine.expectations import Expect
-    from ..engine.plan import Cell
     from ..engine.stage import Stage
     from ..kube.applying import Apply
     from ..node_ops.whole_node import WholeNode
 
-
-@pytest.fixture
-def _initlab_cell(request: pytest.FixtureRequest) -> "Cell":
-    from ..engine.plan import PLAN
-
-    cell = request.config.stash[PLAN].cells[request.node.nodeid]
-    if cell.skip:
-        pytest.skip(cell.skip)
-    return cell
+ATTEMPT = pytest.StashKey["Attempt"]()
 
 
 @pytest.fixture
-def _initlab_stage(request: pytest.FixtureRequest, _initlab_cell: "Cell") -> Iterator["Stage"]:
-    from ..engine.plan import PLAN
-    from ..engine.stage import STAGE, Stage
+def _initlab_cell(request: pytest.FixtureRequest) -> "Attempt":
+    """Parametrised over the targets."""
+    attempt: Attempt = request.node.stash[ATTEMPT]
+    return attempt
 
-    stage = request.node.stash[STAGE] = Stage(request.config.stash[PLAN], _initlab_cell, request.path.parent)
-    yield stage
-    stage.close()
+
+@pytest.fixture
+def _initlab_stage(request: pytest.FixtureRequest, _initlab_cell: "Attempt") -> Iterator["Stage"]:
+    yield _initlab_cell.open([request.path.parent])
+    _initlab_cell.close()
 
 
 @pytest.fixture
@@ -41,9 +36,7 @@ def apply(_initlab_stage: "Stage") -> "Apply":
 
 @pytest.fixture
 def node(_initlab_stage: "Stage") -> "WholeNode":
-    """initlab: stage faults on the node that runs the case's pods."""
-    if _initlab_stage.node is None:
-        pytest.skip(f"The case needs access to the node. {_initlab_stage.access.no_node_because}")
+    """initlab: inject faults on the node that runs the case's pods."""
     return _initlab_stage.node
 
 

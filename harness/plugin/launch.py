@@ -1,27 +1,20 @@
 """Start pytest for `initlab run`, apart from whatever configuration and plugins the user's folder has."""
 
+import dataclasses
 import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
 import pytest
 
+from ..engine.plan import Matrix
+from ..engine.run import Finished
 from ..errors import StagingError, UsageError
-from ..files import bundled
-from ..request import Request
-from ..verdicts.results import FILE_NAME, Results
-from .options import Front
+from ..files import bundled, give_to_sudo_user
+from .controller import Controller
+from .selection import Selection
 
 _PLUGINS = (__package__, f"{__package__}.ctrl_c", "xdist.plugin", "allure_pytest.plugin")
 _UNWANTED = ("terminal", "cacheprovider", "unraisableexception")
-
-
-class Finished(NamedTuple):
-    results: Results
-    folder: Path
-    interrupted: bool
-    directions: str
 
 
 class _Mishaps:
@@ -40,44 +33,30 @@ class _Mishaps:
         self.interrupted = not isinstance(excinfo.value, pytest.exit.Exception)
 
 
-def _is_path(argument: str) -> bool:
-    return "/" in argument or ".py" in argument or Path(argument).is_dir()
-
-
-def launch(
-    request: Request,
-    arguments: Sequence[str],
-    say: Callable[[str], None],
-    marks: str | None = None,
-    keywords: str | None = None,
-    workers: int | None = None,
-    **steering: Any,
-) -> Finished:
-    """`steering` sets further fields of the `Front`."""
-    names = [name for each in arguments if not _is_path(each) for name in each.replace(",", " ").split()]
-    paths = [os.path.abspath(each) for each in arguments if _is_path(each)]  # noqa: PTH100, as pytest does
-    files = [Path(each.partition("::")[0]) for each in paths]
-    for file in files:
+def launch(matrix: Matrix, selection: Selection, say: Callable[[str], None], workers: int | None = None) -> Finished:
+    for file in selection.files:
         if not (file.is_dir() or (file.is_file() and file.suffix == ".py")):
             raise UsageError(f"There is no Python file {file}.", "Name a case, or a .py file that holds cases.")
-    folders = [file if file.is_dir() else file.parent for file in files] or [bundled("cases")]
-    top = os.path.commonpath(folders)  # no conftest.py above it is run
+    directories = [file if file.is_dir() else file.parent for file in selection.files]
+    top = os.path.commonpath(directories or [bundled("cases")])  # no conftest.py above it is run
     argv = ["--initlab", "--disable-plugin-autoload", *(f"-p{name}" for name in _PLUGINS)]
     argv += [f"-pno:{name}" for name in _UNWANTED]
     argv += [f"--config-file={os.devnull}", f"--rootdir={top}", f"--confcutdir={top}", "--capture=sys"]
-    argv += [*(["-m", marks] if marks else []), *(["-k", keywords] if keywords else [])]
+    argv += ["-m", selection.marks or "", "-k", selection.keywords or ""]
     argv += [f"--numprocesses={workers}"] if workers is not None else []
-    front, mishaps = Front(request, say, names, files, **steering), _Mishaps()
-    argv += [*paths, *([str(bundled("cases"))] if names or front.required or not paths else [])]
+    argv += selection.paths
+    argv += [str(bundled("cases"))] if selection.names or selection.required or not directories else []
     os.environ.pop("PYTEST_ADDOPTS", None)
-    status = pytest.main(argv, plugins=[front, mishaps])
+    controller, mishaps = Controller(matrix, say, selection), _Mishaps()
+    status = pytest.main(argv, plugins=[controller, mishaps])
+    for compiled in (directory / "__pycache__" for directory in directories):
+        give_to_sudo_user(compiled, *compiled.glob("*"))
     if mishaps.unloadable:
         raise UsageError("\n".join(mishaps.unloadable))
-    if front.failure:
-        raise front.failure
-    if front.out:
-        results = Results.model_validate_json((front.out / FILE_NAME).read_bytes())
-        return Finished(results, front.out, mishaps.interrupted, front.directions)
+    if controller.failure:
+        raise controller.failure
+    if controller.run:
+        return dataclasses.replace(controller.run.finished, interrupted=mishaps.interrupted)
     if mishaps.interrupted:
         raise KeyboardInterrupt
     if status == pytest.ExitCode.INTERNAL_ERROR:

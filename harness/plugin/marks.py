@@ -7,5 +7,5 @@ MARKS = (
     "exclusive: initlab: the case disturbs the node, and has it to itself",
     "kubelet(*flags, **config): initlab: the case needs a kubelet with these flags and configuration fields",
     "needs(feature): initlab: skip the case on targets without 'sidecars', or without 'cri-proxy'",
-    "takes(seconds): initlab: about how long the case takes at most, so that long ones start first",
+    "takes(seconds): initlab: a number: about how long the case takes at most, so that long ones start first",
 )

@@ -1,149 +1,158 @@
-"""Run a cell, and turn however it ends into an `Observation`, which travels on pytest's report."""
+"""Run a cell through pytest's phases. Tell the engine all that happens in them, and pytest only the verdict."""
 
-import traceback
-from collections.abc import Generator
-from contextlib import suppress
+import sys
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-import allure
-import allure_commons
 import pytest
+from _pytest.runner import runtestprotocol
 
-from ..engine import evidence
-from ..engine.plan import Cell, Plan
-from ..engine.stage import STAGE, Stage
+from ..engine.attempt import Assignment, Attempt
+from ..engine.pool import stack_file
 from ..errors import InitlabError, StagingError, Unsupported, explain
-from ..kube.secret_data import hidden
-from ..reports.allure_entries import AllureEntries
-from ..verdicts.judging import Observation, is_unacceptable, judge
-from ..waiting import set_scale
-from .bare_asserts import asserts_run
+from ..kube.secret_data import HIDDEN
+from ..reports.messages import printable
+from ..verdicts.judging import Judgement, is_unacceptable
+from ..waiting import scaled, set_scale
+from . import case_code, guards
+from .allure_entries import AllureEntries, plug_in
+from .fixtures import ATTEMPT
 
-_OBSERVATION = pytest.StashKey[Observation]()
-_HARNESS = Path(__file__).parent.parent
 
-
-def _describe(error: BaseException, case_file: Path) -> str:
+def _describe(error: BaseException, case_file: Path, attempt: Attempt) -> str:
     if isinstance(error, InitlabError):
         return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    frame = next((each for each in reversed(frames) if each.filename == str(case_file)), frames[-1])
-    return f"{explain(error)} ({Path(frame.filename).name}, line {frame.lineno})"
-
-
-def _is_case_assertion(error: BaseException) -> bool:
-    raised_in = Path(traceback.extract_tb(error.__traceback__)[-1].filename)
-    ours = raised_in.is_relative_to(_HARNESS) and raised_in.parent.name != "cases"
-    return isinstance(error, AssertionError | pytest.fail.Exception) and not ours
+    frame, text = case_code.last_own_frame(error.__traceback__, case_file), explain(error)
+    if isinstance(error, AssertionError) and attempt.stage and attempt.stage.recorder.secrets:
+        # pytest cuts and compares the values, and may leave pieces of a Secret that are too short to be found.
+        text = f"AssertionError: {frame.line if frame else ''}, with the values {HIDDEN}"
+    return f"{text} ({Path(frame.filename).name}, line {frame.lineno})" if frame else text
 
 
 class Observer:
     """Registered in whichever process runs the cells."""
 
-    def __init__(self, config: pytest.Config, plan: Plan) -> None:
-        self._plan = plan
-        set_scale(plan.request.timeout_scale)
-        if not getattr(config.option, "allure_report_dir", True):
-            _write_allure_results(config, plan.out / "allure-results")
+    def __init__(self, config: pytest.Config, assignment: Assignment) -> None:
+        self._assignment, self._request = assignment, assignment.plan.matrix.request
+        self._in_case, self._asserted = False, False
+        self._earlier_threads: set[threading.Thread] = set()
+        set_scale(self._request.timeout_scale)
         self._entries = AllureEntries()
-        _plug_into_allure(config, self._entries)
+        plug_in(config, self._entries, assignment.out / "allure-results")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+        """The verdict is known only after teardown, so the reports wait for it."""
+        if item.nodeid not in self._assignment.plan.cells:
+            return None
+        attempt = item.stash[ATTEMPT] = Attempt(self._assignment, item.nodeid)
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        self._entries.clean = attempt.clean
+        *earlier, main, teardown = runtestprotocol(item, log=False, nextitem=nextitem)
+        outcome, cell = attempt.judge(), attempt.cell
+        bugs = [bug for bug in self._assignment.plan.matrix.known_bugs if bug.id in outcome.judgement.bugs]
+        bad = is_unacceptable(outcome.judgement.verdict, bugs, strict=self._request.strict, exact=self._request.exact)
+        call = pytest.CallInfo.from_call(partial(_tell_pytest, outcome.judgement, bad), "call" if earlier else "setup")
+        verdict = item.ihook.pytest_runtest_makereport(item=item, call=call)
+        verdict.duration, verdict.start, verdict.stop = main.duration, main.start, main.stop
+        if verdict.failed and call.excinfo:
+            verdict.longrepr = str(call.excinfo.value)
+        self._entries.describe(cell.case, cell.target.id, cell.attempt, outcome.judgement, bugs)
+        teardown.initlab = outcome.model_dump_json()  # type: ignore[attr-defined]
+        for report in (*earlier, verdict, teardown):
+            item.ihook.pytest_runtest_logreport(report=report)
+        if verdict.failed and call.excinfo:
+            item.ihook.pytest_exception_interact(node=item, call=call, report=verdict)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        del item.stash[ATTEMPT]  # pytest keeps every item to the end
+        return True
+
+    def _raised(self, item: pytest.Item, attempt: Attempt, error: BaseException) -> None:
+        if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception | Unsupported):
+            attempt.skip(str(error) or "The case gives no reason.")
+        elif self._in_case and attempt.stage and case_code.is_failed_check(error, item.path):
+            attempt.stage.expect("assert", False, _describe(error, item.path, attempt))
+        else:
+            attempt.mishap(_describe(error, item.path, attempt))
+
+    @contextmanager
+    def _observed(self, item: pytest.Item, *, guarded: bool = True) -> Iterator[None]:
+        """No exception but Ctrl-C leaves the body."""
+        attempt = item.stash[ATTEMPT]
+        try:
+            with ExitStack() as stack:
+                if guarded and not item.config.option.usepdb:
+                    file = stack_file(self._assignment.leases, item.nodeid)
+                    stack.enter_context(guards.time_limit(scaled(self._request.case_timeout), file, attempt.mishap))
+                    stack.enter_context(guards.contained(partial(self._raised, item, attempt)))
+                yield
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            self._raised(item, attempt, error)
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
+        if ATTEMPT not in item.stash:
+            return (yield)
+        with self._observed(item, guarded=False):  # the wait for a cluster is not the case's time
+            item.stash[ATTEMPT].wait_for_cluster()
+        with self._observed(item):
+            return (yield)
+        pytest.skip("It could not be set up.")  # this only keeps pytest from calling the case
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        cell = self._plan.cells.get(item.nodeid)
-        if cell is None:
+        if (attempt := item.stash.get(ATTEMPT, None)) is None:
             return (yield)
-        stage, seen = item.stash[STAGE], Observation()
-        try:
-            with asserts_run(item.path) as asserts:
-                yield
-            if asserts:
-                stage.expect("assert", True)
-        except (pytest.skip.Exception, Unsupported) as reason:
-            seen.skipped = str(reason)
-        except (Exception, pytest.fail.Exception) as error:
-            if _is_case_assertion(error):
-                stage.expect("assert", False, _describe(error, item.path))
-            else:
-                seen.error = hidden(_describe(error, item.path), stage.namespace.applied)
-        self._conclude(stage, cell, seen)
-        item.stash[_OBSERVATION] = seen
-        return self._tell_pytest(cell, seen)
+        self._in_case, self._asserted = True, False
+        self._earlier_threads = set(threading.enumerate()) - {threading.current_thread()}
+        with self._observed(item):
+            yield
+            if self._asserted and attempt.stage:
+                attempt.stage.expect("assert", True)
+        self._in_case = False
+        with self._observed(item, guarded=False):
+            attempt.conclude()
+        return None
 
-    def _conclude(self, stage: Stage, cell: Cell, seen: Observation) -> None:
-        seen.checks, seen.facts = stage.expect.checks, stage.access.facts
-        seen.kubelet_config = stage.access.kubelet_config | cell.cluster_target.settings.config
-        seen.seconds, seen.namespace = stage.namespace.timeline.elapsed, stage.namespace.name
-        try:
-            stage.require_alive()
-            if seen.error is None and seen.skipped is None:
-                stage.conclude()
-        except StagingError as error:  # the likelier cause of whatever else went wrong
-            seen.error = str(error)
-        try:
-            if seen.skipped is None or seen.checks or seen.error:
-                evidence.collect(stage, self._plan.out / cell.evidence)
-        except OSError as error:
-            seen.error = explain(error)
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
+        with self._observed(item) if ATTEMPT in item.stash else ExitStack():
+            yield
 
-    def _tell_pytest(self, cell: Cell, seen: Observation) -> None:
-        judgement = judge(cell.case, seen, self._plan.record)
-        bugs = [bug for bug in self._plan.record if bug.id in judgement.bugs]
-        for bug in bugs:
-            for link in bug.links:
-                allure.dynamic.issue(link, bug.id)
-        names = f" ({', '.join(judgement.bugs)})" if bugs else ""
-        message = f"{judgement.verdict}{names}: {judgement.detail}"
-        request = self._plan.request
-        if is_unacceptable(judgement.verdict, bugs, strict=request.strict, exact=request.exact):
-            pytest.fail(message, pytrace=False)
-        if judgement.verdict == "error":
-            raise StagingError(message)
-        if judgement.verdict == "skipped":
-            pytest.skip(judgement.detail)
-        if judgement.verdict == "reproduced":
-            pytest.xfail(message)
+    def pytest_assertion_pass(self, item: pytest.Item) -> None:
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals["__name__"].startswith(("_pytest.", "pluggy.")):
+            frame = frame.f_back
+        if threading.current_thread() not in self._earlier_threads:
+            self._asserted |= case_code.is_own(frame.f_code.co_filename, item.path)
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        if (attempt := item.stash.get(ATTEMPT, None)) and self._in_case and call.excinfo:  # of a subtest
+            if not call.excinfo.errisinstance(pytest.skip.Exception):
+                self._raised(item, attempt, call.excinfo.value)
+            call.excinfo = None
         report = yield
-        if item.nodeid not in self._plan.cells:
-            return report
-        seen = item.stash.setdefault(_OBSERVATION, Observation())
-        error = call.excinfo.value if call.excinfo else None
-        if isinstance(error, InitlabError) and report.failed:
-            report.longrepr = str(error)
-        if error and call.when != "call":
-            if report.skipped:
-                seen.skipped = str(error)
-            else:
-                seen.error = seen.error or _describe(error, item.path)
-        if call.when == "teardown":
-            cell = self._plan.cells[item.nodeid]
-            self._entries.describe(cell.case, cell.target.id, cell.attempt, judge(cell.case, seen, self._plan.record))
-            report.initlab = seen.model_dump_json()  # type: ignore[attr-defined]
+        if attempt:
+            report.sections = [(title, attempt.clean(printed)) for title, printed in report.sections]
         return report
 
 
-def _write_allure_results(config: pytest.Config, folder: Path) -> None:
-    """What `--alluredir` would set up, had the folder been known when pytest was configured."""
-    from allure_commons.logger import AllureFileLogger
-    from allure_pytest.listener import AllureListener
-
-    class Logger(AllureFileLogger):  # type: ignore[misc]
-        def _report_item(self, item: object) -> None:
-            with suppress(OSError):  # it would crash pytest. A full disk is reported when the results are written.
-                super()._report_item(item)
-
-    listener = AllureListener(config)
-    config.pluginmanager.register(listener, "allure_listener")
-    _plug_into_allure(config, listener, Logger(str(folder)))
-
-
-def _plug_into_allure(config: pytest.Config, *plugins: object) -> None:
-    for plugin in plugins:
-        allure_commons.plugin_manager.register(plugin)
-        config.add_cleanup(partial(allure_commons.plugin_manager.unregister, plugin))
+def _tell_pytest(judgement: Judgement, unacceptable: bool) -> None:
+    names = f" ({', '.join(judgement.bugs)})" if judgement.bugs else ""
+    message = printable(f"{judgement.verdict}{names}: {judgement.detail}")
+    if unacceptable:
+        pytest.fail(message, pytrace=False)
+    if judgement.verdict == "error":
+        raise StagingError(message)
+    if judgement.verdict == "skipped":
+        raise pytest.skip.Exception(printable(judgement.detail), _use_item_location=True)
+    if judgement.verdict == "reproduced":
+        pytest.xfail(message)

@@ -6,45 +6,16 @@ that has asked for initlab.
 
 import dataclasses
 import typing
-from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 
-from ..errors import InitlabError
 from ..files import bundled
 from ..request import Request, flag_name
 
-if typing.TYPE_CHECKING:
-    from ..target import Target
-
 _SWITCHES = ("--initlab", "--kube")
-_FRONT = "initlab-front"
-_ASKED_FOR = pytest.StashKey[bool]()
+_ARGUMENTS = pytest.StashKey[list[str]]()  # of a run that has asked for initlab, with those from `addopts`
 _WORKERS = pytest.StashKey[int]()
-
-
-@dataclasses.dataclass(eq=False)
-class Front:
-    """How `initlab run` steers the pytest run that it starts, and hears back. Registered as a plugin."""
-
-    request: Request
-    say: Callable[[str], None]
-    names: list[str] = dataclasses.field(default_factory=list)  # of cases; none means all
-    files: list[Path] = dataclasses.field(default_factory=list)  # all of whose cases run, whatever `names` says
-    required: list[str] = dataclasses.field(default_factory=list)  # cases to add if the selection has none of them
-    targets: "list[Target] | None" = None  # in place of the request's
-    one_case: bool = False
-    failure: InitlabError | None = None
-    out: Path | None = None
-    directions: str = ""  # to the clusters that were kept
-
-    def __post_init__(self) -> None:
-        self.__name__ = _FRONT  # the name under which pytest registers it
-
-
-def front_of(config: pytest.Config) -> Front | None:
-    return typing.cast(Front | None, config.pluginmanager.get_plugin(_FRONT))
 
 
 def add_switch(parser: pytest.Parser) -> None:
@@ -60,8 +31,8 @@ def is_asked_for(config: pytest.Config, args: list[str]) -> bool:
     )
 
 
-def add_all(config: pytest.Config, parser: pytest.Parser) -> None:
-    config.stash[_ASKED_FOR] = True
+def add_all(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
+    config.stash[_ARGUMENTS] = args
     for each in dataclasses.fields(Request):
         if each.name == "strict":  # pytest has a flag of that name, which serves
             continue
@@ -77,18 +48,16 @@ def add_all(config: pytest.Config, parser: pytest.Parser) -> None:
 
 
 def request_of(config: pytest.Config) -> Request:
-    if front := front_of(config):
-        return front.request
-    if _ASKED_FOR not in config.stash:
-        return Request()
+    if _ARGUMENTS not in config.stash:
+        return Request(strict="--strict" in (*config.invocation_params.args, *config.getini("addopts")))
     given = {each.name: config.getoption(f"initlab_{each.name}", None) for each in dataclasses.fields(Request)}
-    given["strict"] = "--strict" in config.invocation_params.args
+    given["strict"] = "--strict" in config.stash[_ARGUMENTS]
     return Request(**given)
 
 
 def take_over_workers(config: pytest.Config) -> None:
     """Keep xdist from starting workers before collection: the controller must know the cells first."""
-    if _ASKED_FOR in config.stash and (count := getattr(config.option, "numprocesses", None)) is not None:
+    if _ARGUMENTS in config.stash and (count := getattr(config.option, "numprocesses", None)) is not None:
         if isinstance(count, int):
             config.stash[_WORKERS] = count
         config.option.numprocesses = 0

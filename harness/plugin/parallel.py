@@ -1,30 +1,11 @@
 """Run cells side by side in xdist workers, as `Dispatch` hands them out."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 import pytest
 
-from ..engine.dispatch import Dispatch
-from ..engine.plan import Plan
-
-# Most of a case is waiting, so a core serves many. The figures per target keep a run on one within 2 GiB.
-_WORKERS_PER_CORE, _WORKERS_PER_TARGET, _WORKER_BYTES = 12, 8, 80e6
-_CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, _CLUSTER_BYTES = 4, 3, 600e6
-
-
-def _room(plan: Plan, per_core: int, per_target: int, share_of_memory: float, size: float) -> int:
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * share_of_memory
-    return max(1, min(per_core * (os.cpu_count() or 1), per_target * len(plan.slots()), int(memory / size)))
-
-
-def most_workers(plan: Plan) -> int:
-    return _room(plan, _WORKERS_PER_CORE, _WORKERS_PER_TARGET, 0.25, _WORKER_BYTES)
-
-
-def most_clusters(plan: Plan) -> int:
-    return plan.request.max_clusters or _room(plan, _CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, 0.5, _CLUSTER_BYTES)
+from ..engine.run import Run
 
 
 class Scheduler:
@@ -32,15 +13,15 @@ class Scheduler:
 
     collection_is_completed = True  # the controller has collected; each worker starts as soon as it has too
 
-    def __init__(self, session: pytest.Session, plan: Plan, dispatch: Dispatch) -> None:
-        self._session, self._plan, self._dispatch = session, plan, dispatch
-        self._order = list(plan.cells)
+    def __init__(self, session: pytest.Session, run: Run) -> None:
+        self._session, self._assignment, self._dispatch = session, run.assignment.model_dump_json(), run.dispatch
+        self._order = {cell: index for index, cell in enumerate(run.assignment.plan.cells)}
         self.nodes: list[Any] = []
         self._idle: list[Any] = []
         self._running: dict[Any, str] = {}
 
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["initlab"] = self._plan.model_dump_json()
+        node.workerinput["initlab"] = self._assignment
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_xdist_make_scheduler(self) -> "Scheduler":
@@ -65,7 +46,7 @@ class Scheduler:
         while self._idle and not self._idle[-1].shutting_down and (cell := self._dispatch.take()):
             node = self._idle.pop()
             self._running[node] = cell
-            node.send_runtest_some([self._order.index(cell), len(self._order)])
+            node.send_runtest_some([self._order[cell], len(self._order)])
 
     def mark_test_complete(self, node: Any, item_index: int, duration: float = 0) -> None:
         if item_index < len(self._order):
@@ -79,13 +60,13 @@ class Scheduler:
         return self._running.pop(node, None)
 
 
-def run_in_workers(session: pytest.Session, plan: Plan, dispatch: Dispatch, count: int) -> bool:
+def run_in_workers(session: pytest.Session, run: Run, count: int) -> bool:
     from xdist.dsession import DSession
 
     config = session.config
     config.option.dist, config.option.tx = "load", ["popen"] * count
-    config.option.maxworkerrestart = str(len(plan.cells))
-    config.pluginmanager.register(Scheduler(session, plan, dispatch))
+    config.option.maxworkerrestart = str(len(run.assignment.plan.cells))
+    config.pluginmanager.register(Scheduler(session, run))
     distributed = DSession(config)
     config.pluginmanager.register(distributed, "dsession")
     distributed.pytest_sessionstart(session)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from ..engine.plan import PLAN, Plan
+from ..engine.attempt import Assignment
+from .cells import SLOTS, slots_of
 from .observer import Observer
 
 PAUSE_ID = "initlab-pause"
@@ -19,10 +20,11 @@ class Pause(pytest.Item):
 
 
 class Worker:
-    def __init__(self, config: pytest.Config, plan: str) -> None:
-        self._plan = config.stash[PLAN] = Plan.model_validate_json(plan)
+    def __init__(self, config: pytest.Config, sent: str) -> None:
+        assignment = Assignment.model_validate_json(sent)
+        self._plan, config.stash[SLOTS] = assignment.plan, slots_of(assignment.plan.matrix)
         self._collected: dict[str, pytest.Item] = {}
-        config.pluginmanager.register(Observer(config, self._plan))
+        config.pluginmanager.register(Observer(config, assignment))
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._collected[item.nodeid] = item

@@ -3,21 +3,23 @@
 import time
 from dataclasses import dataclass
 
-from ..clusters.connect import runtime_of
+from ..clusters.connect import client_of
 from ..clusters.existing import node_access
 from ..clusters.facts import read_facts
 from ..errors import StagingError, UsageError
 from ..kube.api import Api, Json
+from ..kube.manifests import BUSYBOX, long_name
 from ..kube.snapshots import Snapshot
 from ..node_ops.pruning import safely_removable, unused_images
-from ..node_ops.runtime import Container, Image, Runtime
+from ..node_ops.runtime import Container, Image, RuntimeClient
 from ..node_ops.shell import Shell
+from ..supply.node_settings import OS_IMAGE
 
 
 @dataclass
 class PrunePlan:
     node: str
-    runtime: Runtime
+    runtime: RuntimeClient
     remove: list[Container]
     spare: list[Container]
     images: list[Image]
@@ -50,7 +52,7 @@ def _pods(api: Api, node: str) -> list[Snapshot]:
 def plan_for(api: Api, shell: Shell, name: str | None, socket: str | None, *, images: bool) -> PrunePlan:
     node = _node_behind(shell, api, name)
     name, kind = node["metadata"]["name"], read_facts(node, None, None).runtime
-    runtime = runtime_of(kind, socket or node_access.runtime_socket(shell, kind, node_access.kubelet_pid(shell)), shell)
+    runtime = client_of(kind, socket or node_access.runtime_socket(shell, kind, node_access.kubelet_pid(shell)), shell)
     # Oldest information first: whatever appears meanwhile is then not on the lists that things are taken from.
     stored = runtime.images() if images else []
     containers = runtime.containers({})
@@ -58,4 +60,6 @@ def plan_for(api: Api, shell: Shell, name: str | None, socket: str | None, *, im
     remove = safely_removable(containers, sandboxes, pods)
     staying = [each for each in containers if each not in remove]
     spare = [each for each in staying if each.state == "exited"]
+    if node["status"]["nodeInfo"]["osImage"] == OS_IMAGE:  # it has no way out, so it could not pull that image again
+        stored = [image for image in stored if long_name(BUSYBOX) not in map(long_name, image.names)]
     return PrunePlan(name, runtime, [*remove, *runtime.strays()], spare, unused_images(stored, staying, pods))

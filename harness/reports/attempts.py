@@ -7,7 +7,7 @@ from pathlib import Path
 from ..verdicts.results import STATES, Result, Results, Tally
 from .columns import family
 from .evidence import Evidence, Excerpt
-from .lanes import history
+from .lanes import chart
 from .picture import Picture, picture
 
 # Evidence is embedded up to these sizes, the most urgent cells first, so that a large matrix still opens quickly.
@@ -50,7 +50,7 @@ def shown_attempts(results: Results, folder: Path) -> dict[tuple[str, str], list
     typical = [result for tally in results.tallies().values() for result in _typical(tally)]
     for number, result in enumerate(typical):
         evidence = Evidence(folder, result)
-        past = history(evidence)
+        past = chart(evidence.history())
         shown = ShownAttempt(number, result, evidence, picture(past) if past else None)
         found.setdefault((result.case, result.target), []).append(shown)
         by_case.setdefault(result.case, []).append(shown)

@@ -4,10 +4,15 @@ import os
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
+from ..history import History
 from ..verdicts.results import Result
 
 # A pod that restarts for minutes leaves a log for each execution.
 _MOST_LOGS = 8
+# The history of a quarter of an hour with a crash loop takes a tenth of this.
+_HISTORY_BYTES = 2_000_000
 
 
 class Excerpt(NamedTuple):
@@ -39,6 +44,14 @@ class Evidence:
             return sorted(f"logs/{each.name}" for each in folder.iterdir())[:_MOST_LOGS] if folder else []
         except OSError:
             return []
+
+    def history(self) -> History:
+        """Empty if there is none that this release can read."""
+        stored = self.tail("timeline.json", _HISTORY_BYTES)
+        try:
+            return History.model_validate_json(stored.text if stored else "{}")
+        except ValidationError:
+            return History()
 
     def tail(self, name: str, most: int) -> Excerpt | None:
         """The last `most` bytes of a file, or `None` if it is missing, unreadable or outside the results."""

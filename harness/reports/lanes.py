@@ -1,58 +1,13 @@
-"""From a stored timeline to what ran when: for each pod its phases, and for each container its executions."""
+"""From a history to what a picture shows: for each pod its phases, and for each container a lane of executions."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
+from ..history import Execution, History, Note, PodState
 
-from .evidence import Evidence
-
-# A timeline of a quarter of an hour with a crash loop takes a tenth of this.
-_MAX_BYTES = 2_000_000
-_HARNESS_PODS = "initlab-canary-"
-
-_Time = Annotated[float, Field(ge=0, lt=1e11)]
-
-
-class _Status(BaseModel):
-    name: str
-    role: str
-    state: str = ""
-    reason: str = ""
-    exit_code: int | None = None
-    id: str = ""
-
-
-class Event(BaseModel):
-    time: _Time
-    kind: str
-    pod: str = ""
-    container: str = ""
-    text: str = ""
-    phase: str = ""
-    status: str = ""
-    containers: list[_Status] = []
-
-
-class _Execution(BaseModel):
-    id: str
-    pod: str
-    container: str
-    role: str
-    sandbox: str = ""
-    removed: bool = False
-    started: _Time | None = None
-    finished: _Time | None = None
-    exit_code: int | None = None
-
-
-class _Timeline(BaseModel):
-    format: Literal[1]
-    ended: _Time
-    events: list[Event]
-    executions: list[_Execution] = []
+_CANARY_PODS = "initlab-canary-"
 
 
 @dataclass
@@ -76,18 +31,18 @@ class Span(NamedTuple):
     text: str
 
 
-class PodHistory(NamedTuple):
+class PodLanes(NamedTuple):
     name: str
     phases: list[Span]
     statuses: list[Span]
     lanes: list[Lane]
 
 
-class History(NamedTuple):
+class Chart(NamedTuple):
     start: float
     end: float
-    pods: list[PodHistory]
-    faults: list[Event]
+    pods: list[PodLanes]
+    faults: list[Note]
     from_runtime: bool
 
 
@@ -97,20 +52,20 @@ def _spans(moments: Sequence[tuple[float, str]], end: float) -> list[Span]:
     return [Span(time, until, text) for (time, text), until in zip(firsts, ends, strict=False)]
 
 
-def _reported(pod: str, events: Sequence[Event]) -> Iterator[_Execution]:
+def _reported(states: Iterable[PodState]) -> dict[str, Execution]:
     """Executions as the pod's statuses tell of them: late, and without those that fell between two."""
-    found: dict[str, _Execution] = {}
-    for event in events:
-        for each in event.containers:
-            if each.id and (each.state in ("running", "terminated") or each.reason == "CrashLoopBackOff"):
-                run = _Execution(id=each.id, pod=pod, container=each.name, role=each.role, started=event.time)
-                run = found.setdefault(each.id, run)
-                if each.state != "running" and run.finished is None:
-                    run.finished, run.exit_code = event.time, each.exit_code
-    yield from found.values()
+    found: dict[str, Execution] = {}
+    for state in states:
+        for status in state.containers:
+            if status.id and (status.state in ("running", "terminated") or status.reason == "CrashLoopBackOff"):
+                run = Execution(status.id, state.pod, status.name, status.role, started=state.time)
+                run = found.setdefault(status.id, run)
+                if status.state != "running" and run.finished is None:
+                    found[status.id] = replace(run, finished=state.time, exit_code=status.exit_code)
+    return found
 
 
-def _runs(executions: Sequence[_Execution], deletions: Sequence[float], end: float) -> list[Run]:
+def _runs(executions: Sequence[Execution], deletions: Sequence[float], end: float) -> list[Run]:
     """An execution whose end nobody saw lasted at most until its successor began or its pod went."""
     started = sorted(((each.started, each) for each in executions if each.started), key=lambda pair: pair[0])
     runs, succeeded, sandbox = [], None, ""
@@ -126,37 +81,30 @@ def _runs(executions: Sequence[_Execution], deletions: Sequence[float], end: flo
     return runs
 
 
-def _pod(name: str, timeline: _Timeline) -> PodHistory:
-    events = sorted((e for e in timeline.events if e.kind == "status" and e.pod == name), key=lambda e: e.time)
-    executions = {each.id: each for each in _reported(name, events)}
-    for each in (each for each in timeline.executions if each.pod == name):
-        told = executions.get(each.id)
-        ending = {"finished": told.finished, "exit_code": told.exit_code} if told and not each.finished else {}
-        executions[each.id] = each.model_copy(update=ending)
-    roles = {each.name: each.role for event in events for each in event.containers}
-    roles |= {each.container: each.role for each in executions.values()}
-    deletions = [event.time for event in events if event.status == "Deleted"]
+def _pod(name: str, history: History) -> PodLanes:
+    states = sorted((state for state in history.states if state.pod == name), key=lambda state: state.time)
+    executions = _reported(states)
+    for run in (run for run in history.executions if run.pod == name):
+        told = None if run.finished else executions.get(run.id)
+        executions[run.id] = replace(run, finished=told.finished, exit_code=told.exit_code) if told else run
+    roles = {status.name: status.role for state in states for status in state.containers}
+    roles |= {run.container: run.role for run in executions.values()}
+    deletions = [state.time for state in states if state.deleted]
     lanes = [
-        Lane(lane, role, _runs([e for e in executions.values() if e.container == lane], deletions, timeline.ended))
+        Lane(lane, role, _runs([run for run in executions.values() if run.container == lane], deletions, history.ended))
         for lane, role in roles.items()
     ]
-    phases = [(event.time, "Deleted" if event.status == "Deleted" else event.phase) for event in events]
-    statuses = [(event.time, event.status) for event in events]
-    return PodHistory(name, _spans(phases, timeline.ended), _spans(statuses, timeline.ended), lanes)
+    phases = [(state.time, "Deleted" if state.deleted else state.phase) for state in states]
+    statuses = [(state.time, state.status) for state in states]
+    return PodLanes(name, _spans(phases, history.ended), _spans(statuses, history.ended), lanes)
 
 
-def history(evidence: Evidence) -> History | None:
-    """`None` if there is no timeline that this release can read, or no pod in it."""
-    stored = evidence.tail("timeline.json", _MAX_BYTES)
-    try:
-        timeline = _Timeline.model_validate_json(stored.text if stored else "")
-    except ValidationError:
+def chart(history: History) -> Chart | None:
+    """`None` if the history has no pod."""
+    names = dict.fromkeys(state.pod for state in history.states if not state.pod.startswith(_CANARY_PODS))
+    if not (pods := [_pod(name, history) for name in names]):
         return None
-    events = [event for event in timeline.events if not event.pod.startswith(_HARNESS_PODS)]
-    pods = [_pod(name, timeline) for name in dict.fromkeys(e.pod for e in events if e.kind == "status")]
-    if not pods:
-        return None
-    faults = sorted((event for event in events if event.kind == "fault"), key=lambda event: event.time)
-    times = [timeline.ended, *(fault.time for fault in faults), *(pod.phases[0].start for pod in pods)]
+    faults = sorted((fault for fault in history.faults if not fault.pod.startswith(_CANARY_PODS)), key=lambda f: f.time)
+    times = [history.ended, *(fault.time for fault in faults), *(pod.phases[0].start for pod in pods)]
     times += [time for pod in pods for lane in pod.lanes for run in lane.runs for time in (run.start, run.end)]
-    return History(min(times), max(times), pods, faults, bool(timeline.executions))
+    return Chart(min(times), max(times), pods, faults, bool(history.executions))

@@ -14,8 +14,9 @@ from .evidence import Evidence
 from .findings import Finding, urgent_first
 from .messages import WORDS, by_detail, counted, how_often, printable, totals
 
-# GitHub takes 65,536 characters in an issue. Findings stop short of that; the grid is never cut.
+# GitHub takes 65,536 characters in an issue. The page stops short of that, and says what it leaves out.
 _MOST_CHARACTERS = 60_000
+_ROOM_FOR_THAT = 200
 _FILE_BYTES = 5_000
 _MOST_CHANGES = 50
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
@@ -45,12 +46,11 @@ def _cell(tally: Tally | None) -> str:
     return f"{word} {tally.counts[tally.state]}/{tally.attempts}" if tally.attempts > 1 else word
 
 
-def _grids(results: Results) -> Iterator[str]:
+def _grids(results: Results, cases: Iterable[str]) -> Iterator[str]:
     tallies = results.tallies()
     for title, heads in families(results).items():
-        rows = ([_text(case), *(_cell(tallies.get((case, target))) for target in heads)] for case in results.cases)
-        yield f"### {_text(title)}"
-        yield _table(["Case", *map(_text, heads.values())], rows)
+        rows = ([_text(case), *(_cell(tallies.get((case, target))) for target in heads)] for case in cases)
+        yield f"### {_text(title)}\n\n{_table(['Case', *map(_text, heads.values())], rows)}"
 
 
 def _comparison(since: Sequence[Change]) -> Iterator[str]:
@@ -97,16 +97,23 @@ def markdown(results: Results, folder: Path, since: Sequence[Change] | None = No
     """Takes the same arguments as `pages.html`."""
     size = f"{counted(len(results.cases), 'case')} on {counted(len(results.targets), 'target')}"
     cut_short = "" if results.complete else " **Incomplete: a run ended early.**"
-    text = _joined([f"## initlab: {size}", f"{totals(results)}.{cut_short}"])
-    text += _joined([*(_comparison(since) if since is not None else ()), *_grids(results)])
-    facts = _joined(["### Targets", _table(FACTS, ([*map(_text, row)] for row in fact_rows(results)))])
-    left_out = 0
-    for finding in urgent_first(results):
-        section = _joined(_finding(results, folder, finding))
-        if len(text) + len(section) + len(facts) <= _MOST_CHARACTERS:
-            text += section
-        else:
-            left_out += 1
+    grid = _joined(_grids(results, results.cases))
+    notable = {tally.case: None for tally in results.tallies().values() if tally.state not in ("pass", "skipped")}
+    if len(grid) > _MOST_CHARACTERS // 2:
+        grid = _joined(["The grid leaves out the cases that only passed or were skipped.", *_grids(results, notable)])
+    sections = [
+        _joined([f"## initlab: {size}", f"{totals(results)}.{cut_short}"]),
+        _joined(_comparison(since) if since is not None else ()),
+        grid,
+        _joined(["### Targets", _table(FACTS, ([*map(_text, row)] for row in fact_rows(results)))]),
+        *(_joined(_finding(results, folder, finding)) for finding in urgent_first(results)),
+    ]
+    room, left_out = _MOST_CHARACTERS - _ROOM_FOR_THAT, 0
+    for place, section in enumerate(sections):
+        if len(section) > room:
+            sections[place], left_out = "", left_out + 1
+        room -= len(sections[place])
     if left_out:
-        text += f"Left out for length: {counted(left_out, 'finding')}. The HTML report has them all.\n\n"
-    return printable(f"{text}{facts}".rstrip() + "\n")
+        sections.append(f"Left out for length: {counted(left_out, 'section')}. The HTML report has them all.\n\n")
+    sections.append(sections.pop(3))  # the targets have room before the findings, but stand after them
+    return printable("".join(sections).rstrip() + "\n")

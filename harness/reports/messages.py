@@ -21,7 +21,7 @@ WORDS = {
     "not run": "not run",
 }
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -94,4 +94,4 @@ def verdict_text(results: Results, result: Result) -> str:
         checks,
         *("\n".join([f"{bug.id}: {bug.title}", *remedies(bug), *bug.links]) for bug in bugs),
     )
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
+    return printable("\n\n".join(filter(None, paragraphs)) + "\n")

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from .lanes import Event, History, Lane, PodHistory, Run, Span
+from ..history import Note
+from .lanes import Chart, Lane, PodLanes, Run, Span
 from .messages import counted
 
 WIDTH = 600
@@ -71,11 +72,11 @@ def _ending(run: Run) -> str:
 class _Layout:
     """Works down the picture, row by row."""
 
-    def __init__(self, history: History) -> None:
-        self._start, self._seconds = history.start, max(history.end - history.start, 1)
+    def __init__(self, chart: Chart) -> None:
+        self._start, self._seconds = chart.start, max(chart.end - chart.start, 1)
         self._lanes: dict[tuple[str, str], float] = {}
-        told = [f"{lane.name} {_times(lane)}" for pod in history.pods for lane in pod.lanes]
-        told += [f"fault at {fault.time - history.start:.0f} s: {fault.text}" for fault in history.faults]
+        told = [f"{lane.name} {_times(lane)}" for pod in chart.pods for lane in pod.lanes]
+        told += [f"fault at {fault.time - chart.start:.0f} s: {fault.text}" for fault in chart.faults]
         self.picture = Picture(clipped(f"Recorder: {'; '.join(told)}.", 500 * _LETTER))
 
     def _x(self, time: float) -> float:
@@ -88,7 +89,7 @@ class _Layout:
     def note(self, text: str, style: str = "quiet") -> None:
         self.picture.labels.append(Label(8, self._row(_ROW) + 13, clipped(text, WIDTH - 16), style))
 
-    def pod(self, pod: PodHistory) -> None:
+    def pod(self, pod: PodLanes) -> None:
         self.note(f"Pod {pod.name}", "strong")
         self._band("phase", pod.phases)
         self._band("kubectl STATUS", pod.statuses)
@@ -111,7 +112,7 @@ class _Layout:
                 text = span.text if len(span.text) <= room else f"{span.text[: room - 2]}…"
                 self.picture.labels.append(Label(x + 3, y + 14, text, "small"))
 
-    def _lane(self, pod: PodHistory, lane: Lane) -> None:
+    def _lane(self, pod: PodLanes, lane: Lane) -> None:
         y = self._lanes[pod.name, lane.name] = self._row(_LANE)
         again = any(run.again for run in lane.runs)
         name = lane.name if lane.role in lane.name else f"{lane.name} ({lane.role})"
@@ -148,7 +149,7 @@ class _Layout:
                 taken.append((x, x + width))
                 self.picture.labels.append(Label(x, y, text, style))
 
-    def faults(self, faults: Sequence[Event]) -> None:
+    def faults(self, faults: Sequence[Note]) -> None:
         """A line through all lanes, a mark on the lane that it hit, and a row that says what it was."""
         for number, fault in enumerate(faults[:_MOST_BARS]):
             x = self._x(fault.time)
@@ -176,16 +177,16 @@ class _Layout:
             self.picture.labels.append(Label(x, y + 16, f"{second} s", "small middle"))
 
 
-def picture(history: History) -> Picture:
-    layout = _Layout(history)
-    for pod in history.pods[:_MOST_PODS]:
+def picture(chart: Chart) -> Picture:
+    layout = _Layout(chart)
+    for pod in chart.pods[:_MOST_PODS]:
         layout.pod(pod)
-    layout.faults(history.faults)
+    layout.faults(chart.faults)
     layout.axis()
-    if history.pods[_MOST_PODS:]:
-        layout.note(f"Not drawn: {counted(len(history.pods) - _MOST_PODS, 'more pod')}.")
-    if any(lane.runs[_MOST_BARS:] for pod in history.pods for lane in pod.lanes):
+    if chart.pods[_MOST_PODS:]:
+        layout.note(f"Not drawn: {counted(len(chart.pods) - _MOST_PODS, 'more pod')}.")
+    if any(lane.runs[_MOST_BARS:] for pod in chart.pods for lane in pod.lanes):
         layout.note(f"Only the first {_MOST_BARS} runs of a container are drawn.")
-    if not history.from_runtime:
+    if not chart.from_runtime:
         layout.note("Drawn from the pod's statuses, which come late and can miss a short run.")
     return layout.picture

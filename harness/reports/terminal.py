@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
+from rich.console import Console
 from rich.text import Text
 
 from ..verdicts.comparing import Change
@@ -21,10 +22,10 @@ def opening(results: Results) -> str:
     return f"Running {counted(len(results.cases), 'case')} on {counted(len(results.targets), 'target')}{times}."
 
 
-def progress_line(results: Results, result: Result) -> str:
+def progress_line(results: Results, result: Result, repeated: bool) -> str:
     total = str(len(results.planned))
     count = f"[{len(results.results):{len(total)}}/{total}]"
-    attempt = f" #{result.attempt}" if any(each.attempt > 1 for each in results.planned) else ""
+    attempt = f" #{result.attempt}" if repeated else ""
     return f"{count} {WORDS[result.verdict]:<10}  {result.case}{attempt}  {result.target}  {result.seconds:.0f} s"
 
 
@@ -48,6 +49,13 @@ def summary(results: Results, folder: Path, width: int) -> Text:
     if not results.complete:
         text.append("Incomplete: a run ended early, or is still going.\n", "bold")
     return _harmless(text.append(f"{totals(results)} in {results.seconds:.0f} s. Results and evidence: {folder}"))
+
+
+def show(results: Results, folder: Path, since: Sequence[Change] | None = None, *, stderr: bool = False) -> None:
+    console = Console(soft_wrap=True, stderr=stderr)
+    console.print(summary(results, folder, console.width))
+    if since is not None:
+        console.print(comparison(since))
 
 
 def comparison(found: Sequence[Change]) -> Text:

@@ -1,5 +1,7 @@
 """What a `local` node and a built kind node have in common. A node's supervisor imports it, so it imports nothing."""
 
+OS_IMAGE = "initlab node"
+
 # The pods' bridge, their network, and its gateway.
 BRIDGE, POD_NETWORK, GATEWAY = "cni0", "10.244.0.0/24", "10.244.0.1"
 

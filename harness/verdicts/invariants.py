@@ -1,17 +1,16 @@
-"""What must hold of every pod in every case, as pure functions over a timeline in its stored form.
+"""What must hold of every pod in every case, as pure functions over a history.
 
-The record has gaps, since a container can come and go between two looks at the runtime. A gap is never
+A history has gaps, since a container can come and go between two looks at the runtime. A gap is never
 a violation. Executions are compared by the node's clock alone, and only within one sandbox.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..history import Execution, History
 from .judging import Check
-
-Json = dict[str, Any]
 
 
 class _Run(NamedTuple):
@@ -29,32 +28,22 @@ class _Sandbox(NamedTuple):
     required: dict[str, int]  # the positions of the plain inits of which no execution was missed
 
 
-def _run(execution: Json) -> _Run:
-    missed = execution["finished"] is None and execution["removed"]
-    end = execution["started"] if missed else execution["finished"] or math.inf
-    succeeded = missed or execution["exit_code"] == 0
-    return _Run(execution["container"], execution["position"], execution["started"], end, succeeded)
+def _run(execution: Execution) -> _Run:
+    missed, start = execution.finished is None and execution.removed, execution.started or 0
+    end = start if missed else execution.finished or math.inf
+    return _Run(execution.container, execution.position, start, end, missed or execution.exit_code == 0)
 
 
-def _statuses(timeline: Json) -> list[Json]:
-    return [event for event in timeline["events"] if event["kind"] == "status"]
-
-
-def _sandboxes(timeline: Json) -> Iterator[_Sandbox]:
-    started = [each for each in timeline["executions"] if each["started"]]
-    known = {"", *(each["id"] for each in started)}
-    for pod, sandbox in dict.fromkeys((each["pod"], each["sandbox"]) for each in started):
-        shown = [
-            (position, status)
-            for event in _statuses(timeline)
-            if event["pod"] == pod
-            for position, status in enumerate(event["containers"])
-            if status["role"] == "init"
-        ]
-        gaps = {status["name"] for _, status in shown if status["id"] not in known and status["exit_code"] == 0}
-        own = [each for each in started if (each["pod"], each["sandbox"]) == (pod, sandbox)]
-        inits, apps = ([_run(each) for each in own if each["role"] == role] for role in ("init", "app"))
-        yield _Sandbox(pod, inits, apps, {s["name"]: position for position, s in shown if s["name"] not in gaps})
+def _sandboxes(history: History) -> Iterator[_Sandbox]:
+    started = [run for run in history.executions if run.started]
+    known = {"", *(run.id for run in started)}
+    for pod, sandbox in dict.fromkeys((run.pod, run.sandbox) for run in started):
+        reported = (pair for state in history.states if state.pod == pod for pair in enumerate(state.containers))
+        shown = [(position, status) for position, status in reported if status.role == "init"]
+        gaps = {status.name for _, status in shown if status.id not in known and status.exit_code == 0}
+        own = [run for run in started if (run.pod, run.sandbox) == (pod, sandbox)]
+        inits, apps = ([_run(run) for run in own if run.role == role] for role in ("init", "app"))
+        yield _Sandbox(pod, inits, apps, {init.name: position for position, init in shown if init.name not in gaps})
 
 
 def _unfinished_before(run: _Run, sandbox: _Sandbox) -> list[str]:
@@ -90,13 +79,13 @@ def _early_apps(sandbox: _Sandbox) -> Iterator[str]:
             yield f"{app.container} started before {name} had succeeded"
 
 
-def _revivals(timeline: Json) -> Iterator[str]:
+def _revivals(history: History) -> Iterator[str]:
     ended: dict[str, str] = {}
-    for event in _statuses(timeline):
-        pod, phase = event["pod"], event["phase"]
+    for state in history.states:
+        pod, phase = state.pod, state.phase
         if ended.get(pod, phase) != phase:
             yield f"pod {pod} went from {ended[pod]} to {phase}"
-        if event["status"] == "Deleted":  # a StatefulSet gives the name to a new pod
+        if state.deleted:  # a StatefulSet gives the name to a new pod
             ended.pop(pod, None)
         elif phase in ("Succeeded", "Failed"):
             ended.setdefault(pod, phase)
@@ -113,12 +102,12 @@ _OF_THE_PHASE = "terminal-phase-is-final"
 NAMES = (*_WITHIN_A_SANDBOX, _OF_THE_PHASE)
 
 
-def violations(timeline: Json) -> Sequence[Check]:
+def violations(history: History) -> Sequence[Check]:
     """A failed check for each invariant that does not hold, which tells of its first violation."""
-    sandboxes = list(_sandboxes(timeline))
+    sandboxes = list(_sandboxes(history))
     found = {
         name: next((f"in pod {each.pod}, {text}" for each in sandboxes for text in find(each)), None)
         for name, find in _WITHIN_A_SANDBOX.items()
     }
-    found[_OF_THE_PHASE] = next(_revivals(timeline), None)
+    found[_OF_THE_PHASE] = next(_revivals(history), None)
     return [Check(name=name, passed=False, detail=text) for name, text in found.items() if text]

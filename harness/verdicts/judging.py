@@ -28,6 +28,7 @@ class Observation(BaseModel):
     kubelet_config: dict[str, Any] = {}
     seconds: float = 0
     namespace: str = ""
+    node_broken: bool = False
 
 
 class Judgement(NamedTuple):
@@ -46,14 +47,15 @@ def judge(case: str, seen: Observation, record: Iterable[Bug]) -> Judgement:
     if not seen.checks or seen.facts is None:
         return Judgement("unknown", "error", [], "The case checked nothing. Use `expect` or `assert`.")
     of_case = [bug for bug in record if case in bug.cases]
-    on_record = [bug for bug in of_case if bug.may_affect(seen.facts, seen.kubelet_config)]
     if not failed:
-        return Judgement("right", "fixed" if on_record else "pass", _ids(on_record), seen.checks[-1].detail)
+        certain = [bug for bug in of_case if bug.certainly_affects(seen.facts, seen.kubelet_config)]
+        return Judgement("right", "fixed" if certain else "pass", _ids(certain), seen.checks[-1].detail)
 
+    expected = [bug for bug in of_case if bug.may_affect(seen.facts, seen.kubelet_config)]
     names = {check.name for check in failed}
     alike = [bug for bug in of_case if names >= set(bug.cases[case].symptoms)]
-    shown = [bug for bug in alike if bug in on_record]
-    covered = {name for bug in on_record for name in (*bug.cases[case].symptoms, *bug.cases[case].also)}
+    shown = [bug for bug in alike if bug in expected]
+    covered = {name for bug in expected for name in (*bug.cases[case].symptoms, *bug.cases[case].also)}
     if shown and names <= covered:
         return Judgement("wrong", "reproduced", _ids(shown), failed[0].detail)
     surprise = next((check for check in failed if check.name not in covered), failed[0])

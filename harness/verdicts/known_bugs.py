@@ -1,9 +1,9 @@
 """The record of known bugs: data, kept apart from the cases, that says where each bug is expected."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -53,8 +53,7 @@ class Scope(_Strict):
         return (
             self.has_version(facts.kubernetes)
             and self.runtime in (None, facts.runtime)
-            # With no node access the mode is unknown, and the bug may well apply.
-            and (self.cgroup is None or facts.cgroup in (None, self.cgroup))
+            and self.cgroup in (None, facts.cgroup)
             and self.kubelet.items() <= kubelet_config.items()
         )
 
@@ -86,8 +85,16 @@ class Bug(_Strict):
     def where(self) -> str:
         return " or ".join(map(str, self.applies))
 
+    def _affects(self, facts: Facts, kubelet_config: dict[str, Any]) -> Iterator[bool]:
+        """An answer for each cgroup mode that the node may have. With no access to it, that is unknown."""
+        for mode in [facts.cgroup] if facts.cgroup else get_args(CgroupMode):
+            yield any(scope.holds(facts.model_copy(update={"cgroup": mode}), kubelet_config) for scope in self.applies)
+
     def may_affect(self, facts: Facts, kubelet_config: dict[str, Any]) -> bool:
-        return any(scope.holds(facts, kubelet_config) for scope in self.applies)
+        return any(self._affects(facts, kubelet_config))
+
+    def certainly_affects(self, facts: Facts, kubelet_config: dict[str, Any]) -> bool:
+        return all(self._affects(facts, kubelet_config))
 
 
 def _parse(path: Path) -> dict[str, Any]:

@@ -41,6 +41,17 @@ def _lingers(bug: Bug, case: str, tally: Tally | None) -> bool:
     return case in bug.cases and any(failed & set(bug.cases[case].symptoms) for failed in _failures(tally))
 
 
+def _newly_failed(bugs: list[Bug], case: str, before: Tally | None, after: Tally | None) -> set[str]:
+    """A bug's `also` checks come and go with timing, so they are excused, but only while the bug still shows."""
+    shown = [bug.cases[case] for bug in bugs if _shows(bug, case, before)]
+    stock = set[str]().union(*_failures(before)).difference(*(signs.also for signs in shown))
+    stock.update(*(signs.symptoms for signs in shown))
+    new: set[str] = set()
+    for failed in _failures(after):
+        new |= failed.difference(stock, *(signs.also for signs in shown if failed & set(signs.symptoms)))
+    return new
+
+
 def verify(results: Results, stock: str, candidate: str, wanted: str | None) -> Verification:
     """With no `wanted` bug, it is enough that one of those which showed is gone."""
     tallies, found = results.tallies(), Verification()
@@ -50,10 +61,7 @@ def verify(results: Results, stock: str, candidate: str, wanted: str | None) -> 
             found.compared += 1
         elif not all(side and side.state == "skipped" for side in (before, after)):
             found.undecided.append(case)
-        # A bug's further symptoms come and go with timing, so the stock kubelet has them too.
-        excused = [bug.cases[case].also for bug in results.bugs.values() if _shows(bug, case, before)]
-        new = set[str]().union(*_failures(after)).difference(*_failures(before), *excused)
-        if new and _failures(before):
+        if _failures(before) and (new := _newly_failed(list(results.bugs.values()), case, before, after)):
             found.worse[case] = sorted(new)
 
     bugs = [bug for bug in results.bugs.values() if wanted in (None, bug.id)]

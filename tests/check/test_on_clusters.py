@@ -65,6 +65,17 @@ def test_the_count_file_pod_fails_and_its_twin_survives_from_any_source(registry
     assert all(": survives" in each and each.count("and succeeded") == 2 for each in sound)
 
 
+def test_a_secret_in_a_failed_inits_log_is_hidden():
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"KEY": "open-sesame-77"}}
+    pod = yaml.safe_load(COUNT_FILE.read_text())
+    init = pod["spec"]["initContainers"][0]
+    init |= {"envFrom": [{"secretRef": {"name": "db"}}], "command": ["sh", "-c", "echo as $KEY; mkdir /ledger/done"]}
+
+    ran = initlab("check", "-", stdin=json.dumps([secret, pod]))
+
+    assert "sesame" not in ran.expect(1, "| as (hidden by initlab)").text
+
+
 def test_the_twin_survives_a_buggy_kubelet_too():
     ran = initlab("check", EXAMPLES / "idempotent-init.yaml", "--kube", "1.20.3", "--runtime", "docker")
 
@@ -81,6 +92,6 @@ def test_a_workload_that_cannot_start_is_not_staged():
 def test_an_image_that_cannot_be_had_is_named_before_any_cluster_starts(registry, tmp_path):
     for image in (f"{registry}/absent:1", "127.0.0.1:1/shop:1"):
         ran = initlab("check", COUNT_FILE, f"--image=busybox:1.35={image}")
-        assert "Staging" not in ran.expect(3, f"The image {image} cannot be had", "--image-archive").out
+        assert "Running" not in ran.expect(3, f"The image {image} cannot be had", "--image-archive").out
     initlab("check", COUNT_FILE, "--image-archive", COUNT_FILE).expect(2, "is no image archive")
     initlab("check", COUNT_FILE, "--image=other=busybox:1.35").expect(2, "which no workload uses")

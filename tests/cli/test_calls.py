@@ -1,5 +1,7 @@
 """Calls that start no cluster: wrong ones, and the commands that only tell."""
 
+import os
+import subprocess
 import sys
 
 import pytest
@@ -8,7 +10,9 @@ from initlab.clusters import matrix
 from initlab.clusters.facts import read_facts
 from initlab.request import target_request
 from initlab.target import KubeletSettings, Target
-from support.command import CLOSED_PORT, initlab, run
+from support.command import CLOSED_PORT, INITLAB, initlab, run
+from support.stored_results import RECORDED, saved
+from support.stored_results import run as stored
 
 KUBE = "--kube=1.34.3"
 
@@ -28,6 +32,9 @@ KUBE = "--kube=1.34.3"
         (["run", "--provider=minikube"], ["local, kind, existing"]),
         (["run", "--node-ssh=host"], ["--provider existing"]),
         (["run", "--timeout-scale=0"], ["above 0"]),
+        (["run", "--case-timeout=-1"], ["--case-timeout must be a number above 0"]),
+        (["run", "--node-memory=4"], ["Write it like 4Gi"]),
+        (["run", "--node-memory=lots"], ["Write it like 4Gi"]),
         (["run", "--feature-gates=Gate=maybe"], ["true or false"]),
         (["run", "--known-bugs=absent.toml"], ["Cannot read the known bugs"]),
         (["run", "--rerun=absent"], ["There is no file"]),
@@ -44,12 +51,41 @@ def test_a_wrong_call_names_the_cure_and_writes_nothing(tmp_path, arguments, phr
 
 
 @pytest.mark.real
-def test_a_folder_that_holds_somebody_elses_files_is_not_overwritten(tmp_path):
-    (tmp_path / "results.json").write_text('{"mine": 1}')
+@pytest.mark.parametrize("text", ['{"mine": 1}', '{"planned": []}', '{"format": 1, "planned": [], "results": []}'])
+def test_a_directory_that_holds_somebody_elses_files_is_left_as_it_is(tmp_path, text):
+    (tmp_path / "results.json").write_text(text)
+    (tmp_path / "evidence").mkdir()
+    (tmp_path / "evidence/theirs").touch()
 
     initlab("run", "init_runs_once", KUBE, "--out", tmp_path).expect(2, "initlab did not write it")
 
-    assert (tmp_path / "results.json").read_text() == '{"mine": 1}'
+    assert (tmp_path / "results.json").read_text() == text
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["evidence", "results.json", "theirs"]
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    "mark", ["takes('long')", "takes(1, 2)", "needs('gpu')", "needs(['sidecars'])", "kubelet(a={1})"]
+)
+def test_a_mark_with_wrong_arguments_is_a_usage_error_that_names_it(tmp_path, mark):
+    (tmp_path / "mine.py").write_text(f"import pytest\n@pytest.mark.{mark}\ndef test_mine(expect): pass\n")
+
+    initlab("run", "mine.py", KUBE, cwd=tmp_path).expect(2, f"test_mine has the mark {mark}")
+
+
+@pytest.mark.parametrize(("command", "status"), [(["bugs"], 0), (["report", RECORDED, "--strict"], 1), (["nope"], 2)])
+def test_a_reader_that_has_gone_changes_no_exit_status(command, status):
+    reading, writing = os.pipe()
+    os.close(reading)
+
+    assert subprocess.run([*INITLAB, *command], stdout=writing, stderr=writing, check=False).returncode == status
+    os.close(writing)
+
+
+def test_a_terminal_that_takes_only_ascii_gets_escapes(tmp_path):
+    saved(stored({"1.20.3": {"größe": "fail"}}), tmp_path)
+
+    initlab("report", tmp_path, env={"PYTHONIOENCODING": "ascii"}).expect(1, "gr\\xf6\\xdfe")
 
 
 @pytest.mark.real
@@ -88,7 +124,9 @@ def test_list_and_doctor():
 
 def test_a_targets_arguments_lead_back_to_it():
     settings = KubeletSettings(flags=("--v=5",), config={"evictionHard": {"a": "1, 2"}})
-    target = Target(version="1.23.6", runtime="docker", settings=settings, feature_gates={"Gate": False})
+    target = Target(
+        version="1.23.6", runtime="docker", settings=settings, feature_gates={"Gate": False}, node_memory=2**31
+    )
 
     assert matrix.targets(target_request(matrix.arguments(target)), [], print, to_run=False) == [target]
 

@@ -1,11 +1,13 @@
 """The existing provider, against a cluster that the local one started."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from initlab.waiting import poll
+from initlab.node_ops.health import kubelet_starts
+from initlab.waiting import poll, wait_until
 from support.clusters import NEW, OLD, cluster
 from support.command import CLOSED_PORT, cells, initlab, results
 from support.sshd import sshd
@@ -67,16 +69,45 @@ def test_a_refused_login_is_explained(old, ssh, host, phrase, tmp_path):
 
 
 def test_api_only_cases_run_with_no_node_access(new, tmp_path):
-    cases = "init_runs_once,removed_init_not_rerun,app_waits_for_last_init,sidecars_stop_in_reverse"
+    cases = (
+        "init_runs_once,removed_init_not_rerun,app_waits_for_last_init,sidecars_stop_in_reverse,deletion_during_init"
+    )
     image = "docker.io/library/busybox:1.35"
 
     initlab("run", cases, *new.as_existing, "--no-node-access", "--image", image, "--out", tmp_path).expect(0)
 
     found = cells(tmp_path)
-    assert [found[case]["verdict"] for case in cases.split(",")] == ["pass", "skipped", "pass", "pass"]
+    assert [found[case]["verdict"] for case in cases.split(",")] == ["pass", "skipped", "pass", "pass", "pass"]
     manifest = (tmp_path / found["init_runs_once"]["evidence"] / "manifest.yaml").read_text()
     assert f"image: {image}" in manifest
     assert "nodeName: initlab-node" in manifest
+
+
+WAITS_FOR_A_RESTART = """
+import pathlib, time
+
+def test_waits(expect):
+    here = pathlib.Path(__file__).parent
+    (here / "ready").touch()
+    while not (here / "restarted").exists():
+        time.sleep(0.1)
+    expect("looks-right", True)
+"""
+
+
+@pytest.mark.parametrize("way", [[], ["--no-node-access"]], ids=["with the node", "by the API"])
+def test_a_kubelet_that_is_restarted_behind_a_cases_back_is_an_error(new, way, tmp_path):
+    (tmp_path / "waits.py").write_text(WAITS_FOR_A_RESTART)
+    with ThreadPoolExecutor(1) as pool:
+        ran = pool.submit(initlab, "run", "waits.py", *new.as_existing, *way, "--case-timeout=200", cwd=tmp_path)
+        wait_until(lambda: (tmp_path / "ready").exists() or ran.done(), "the case", 300)
+        before = kubelet_starts(new.api, "initlab-node")
+        for on in (False, True):
+            new.machine.services.switch("kubelet", on)
+        wait_until(lambda: kubelet_starts(new.api, "initlab-node") != before, "the kubelet's event")
+        (tmp_path / "restarted").touch()
+
+        ran.result().expect(3, "kubelet died during the case")
 
 
 def test_pod_security_refusal_names_the_way_out(new, tmp_path):

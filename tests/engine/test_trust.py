@@ -1,5 +1,6 @@
 """The suite can fail, and no mishap passes for a finding."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -38,12 +39,19 @@ def mishaps(tmp_path_factory):
 @pytest.mark.parametrize(
     ("case", "verdict", "phrase"),
     [
-        ("removal_is_a_no_op", "error", "the removal did not land"),
+        ("removal_is_a_no_op", "error", "the removal did not take effect"),
         ("kubelet_freezes_after_the_fault", "error", "the kubelet to sync the pod"),
+        ("controller_manager_freezes[job-with-sidecar]", "error", "the controller manager to run a canary Job"),
+        ("controller_manager_freezes[cronjob-fails-at-once]", "error", "the controller manager to start a Job"),
+        ("controller_manager_works[job-stuck-init]", "fail", "Job job-stuck-init has"),
+        ("controller_manager_works[cronjob-fails-at-once]", "fail", "CronJob cronjob-fails-at-once has"),
+        ("controller_manager_works[statefulset-two-inits]", "fail", "StatefulSet statefulset-two-inits has"),
+        ("daemon_is_restarted_unseen", "error", "kube-scheduler died"),
+        ("created_is_not_started", "pass", "init is waiting"),
         ("daemon_dies[etcd]", "error", "etcd died"),
         ("daemon_dies[kube-apiserver]", "error", "kube-apiserver died"),
         ("daemon_dies[containerd]", "error", "containerd died"),
-        ("proxy_rule_never_hits", "error", "The fault did not land"),
+        ("proxy_rule_never_hits", "error", "The fault did not take effect"),
         ("proxy_delays_and_holds", "pass", "STATUS Running"),
         ("slow_job[4]", "pass", "outcome Complete"),
         ("slow_job[9999]", "fail", "STATUS Init:5/6"),
@@ -63,7 +71,28 @@ def test_each_mishap_gets_its_verdict(mishaps, case, verdict, phrase):
 
 
 def test_no_file_of_the_results_holds_a_secrets_data(mishaps):
-    assert [path for path in mishaps.rglob("*") if path.is_file() and b"hunter2222" in path.read_bytes()] == []
+    assert [path for path in mishaps.rglob("*") if path.is_file() and b"hunter222" in path.read_bytes()] == []
+
+
+HOG = """
+def test_hog(apply, expect):
+    hog = {"name": "app", "image": "busybox:1.35", "command": "dd if=/dev/zero of=/dev/null bs=1500M count=1".split()}
+    spec = {"restartPolicy": "Never", "containers": [hog]}
+    pod = apply({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "hog"}, "spec": spec}).wait_finished()
+    expect("ends", pod.phase, pod)
+
+def test_next(apply, expect):
+    expect("runs", apply("canary.yaml").wait_finished().phase == "Succeeded")
+"""
+
+
+def test_a_node_that_reaches_its_memory_limit_gives_an_error_and_is_replaced(tmp_path):
+    (tmp_path / "hog.py").write_text(HOG)
+
+    ran = initlab("run", "hog.py", "--kube", NEW, "--node-memory=1Gi", "-n1", "--out=out", cwd=tmp_path)
+
+    assert ran.expect(3, "reached its memory limit of 1024Mi", "--node-memory").out.count("is up after") == 2
+    assert [cell["verdict"] for cell in cells(tmp_path / "out").values()] == ["error", "pass"]
 
 
 def test_the_record_decides_only_what_a_finding_is_called(tmp_path):
@@ -88,11 +117,23 @@ def test_the_record_decides_only_what_a_finding_is_called(tmp_path):
 
 def test_the_worked_example_runs_from_anywhere_with_no_network(tmp_path):
     initlab("fetch", "--kube", OLD).expect(0)
-    arguments = [EXAMPLES / "test_migration.py", f"--known-bugs={EXAMPLES}/our_bugs.toml", "--kube", OLD]
+    arguments = [
+        shutil.copytree(EXAMPLES, tmp_path / "mine") / "test_migration.py",
+        f"--known-bugs={EXAMPLES}/our_bugs.toml",
+        "--kube",
+        OLD,
+    ]
     offline = ["unshare", "--net", sys.executable, "-c", LOOPBACK_ONLY]
 
-    initlab("run", *arguments, "--out=ours", cwd=tmp_path, prefix=offline).expect(0, "migration-repeated")
+    sudo = {"SUDO_UID": 12345, "SUDO_GID": 12345}
+    initlab("run", *arguments, "--out=ours", cwd=tmp_path, prefix=offline, env=sudo).expect(0, "migration-repeated")
+    initlab("report", "ours", "--html=ours/new/page.html", cwd=tmp_path, env=sudo).expect(0)
+    assert {path.lstat().st_uid for path in (tmp_path / "ours", *tmp_path.glob("ours/**/*"))} == {12345}
+    assert tmp_path.stat().st_uid == 0
     run([sys.executable, "-m", "pytest", *arguments, "--out=plain"], cwd=tmp_path).expect(0, "1 xfailed")
+
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --strict\n")
+    run([sys.executable, "-m", "pytest", *arguments, "--out=strict"], cwd=tmp_path).expect(1, "1 failed")
 
     for out in (tmp_path / "ours", tmp_path / "plain"):
         cell = cells(out)["migration_runs_once"]

@@ -3,14 +3,24 @@
 import os
 import signal
 import time
+from contextlib import contextmanager
 
 import pytest
 
+from initlab import waiting
 from initlab.cases import test_removal
 
 
 def send(node, number, daemon):
     node._machine.shell.run(["busybox", "kill", f"-{int(number)}", str(node._machine.services.pid(daemon))])
+
+
+@contextmanager
+def patient_for(seconds):
+    """Cut the usual two minutes short, where they are certain to run out."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(waiting, "_scale", seconds / 120)
+        yield
 
 
 def test_removal_is_a_no_op(apply, node, expect, monkeypatch):
@@ -24,6 +34,38 @@ def test_kubelet_freezes_after_the_fault(apply, node, expect, monkeypatch):
     remove = node.remove_container
     monkeypatch.setattr(node, "remove_container", lambda *to: (remove(*to), send(node, signal.SIGSTOP, "kubelet")))
     test_removal.test_removed_init_not_rerun(apply, node, expect)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("manifest", ["job-with-sidecar", "cronjob-fails-at-once"])
+def test_controller_manager_freezes(apply, node, expect, manifest):
+    apply("canary.yaml")
+    send(node, signal.SIGSTOP, "kube-controller-manager")
+    workload = apply(f"{manifest}.yaml")
+    with patient_for(10):
+        expect.eventually("makes-a-pod", lambda: workload.pods, workload, within=1)
+
+
+@pytest.mark.parametrize("manifest", ["job-stuck-init", "cronjob-fails-at-once", "statefulset-two-inits"])
+def test_controller_manager_works(apply, expect, manifest):
+    expect.eventually("never-holds", lambda: False, apply(f"{manifest}.yaml"), within=1)
+
+
+@pytest.mark.exclusive
+def test_daemon_is_restarted_unseen(node, expect):
+    expect("looks-right", True)
+    for on in (False, True):
+        node._machine.services.switch("kube-scheduler", on)
+
+
+@pytest.mark.exclusive
+def test_created_is_not_started(apply, node, expect):
+    hold = node.cri_proxy().hold("StartContainer", "init")
+    pod = apply("appending-init.yaml")
+    hold.wait_hit()
+    node.restart_kubelet()  # the new one reports the container that the old one created
+    pod.wait_for(lambda: pod.container("init").id, "the created container's id")
+    expect("not-started", not pod.ever_started("init"), pod)
 
 
 @pytest.mark.exclusive
@@ -50,7 +92,7 @@ def test_proxy_delays_and_holds(apply, node, expect):
     pod = apply("appending-init.yaml")
     delay.wait_hit()
     hold.wait_hit()
-    asked = next(note.time for note in pod._namespace.timeline.notes if note.kind == "fault")
+    asked = next(note.time for note in pod._namespace.recorder.notes if note.kind == "fault")
     expect("delayed", node.containers(pod, "init")[0].created >= asked + 3)
     time.sleep(1)
     expect("held", [each.state for each in node.containers(pod, "app")] == ["created"])
@@ -105,3 +147,5 @@ def test_prints_a_secret(apply, expect):
     spec = {"restartPolicy": "Never", "containers": [printer]}
     pod = apply({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "printer"}, "spec": spec}).wait_finished()
     expect("quiet", "key=" not in pod.logs("app"), pod.logs("app"))
+    print(pod.logs("app"))
+    assert pod.logs("app").partition("key=")[2][:9] == "what pytest would compare it with"

@@ -1,7 +1,7 @@
 import pytest
 
 from initlab.files import bundled
-from initlab.kube import manifests, secret_data
+from initlab.kube import manifests
 
 
 @pytest.mark.parametrize(
@@ -34,10 +34,3 @@ def test_fitting_reaches_the_pod_in_any_workload_and_leaves_the_original(name):
     for container in manifests.containers_of(spec):
         assert (container["image"], container["volumeMounts"][-1]["mountPath"]) == ("mirror/busybox", "/.initlab")
     assert "nodeName" not in manifests.pod_spec(original)
-
-
-def test_a_secret_is_hidden_in_each_of_its_forms():
-    secret = {"kind": "Secret", "data": {"a": "aHVudGVyMjI="}, "stringData": {"b": 'first "line"\nsecond line'}}
-    text = 'hunter22 aHVudGVyMjI= first \\"line\\" second line stays'
-
-    assert secret_data.hidden(text, [secret]) == "(hidden by initlab) " * 4 + "stays"

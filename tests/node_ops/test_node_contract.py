@@ -61,7 +61,7 @@ def test_lists_inspects_reads_and_removes(machine, staged):
     assert [each.name for each in node.containers(pod)] == ["second", "app"]
     machine.runtime.remove(first.id)
     for name in ("first", "app"):
-        with pytest.raises(StagingError, match="cannot land"):
+        with pytest.raises(StagingError, match="cannot take effect"):
             node.remove_container(pod, name)
 
 

@@ -13,9 +13,10 @@ import typer
 import initlab
 from initlab.cli import app
 from initlab.engine.expectations import Expect
+from initlab.history import ContainerStatus
 from initlab.kube.applying import Apply
 from initlab.kube.pods import Pod
-from initlab.kube.snapshots import ContainerStatus, Snapshot
+from initlab.kube.snapshots import Snapshot
 from initlab.kube.workloads import CronJob, Job, Workload
 from initlab.node_ops.cri_proxy import CriProxy, Rule
 from initlab.node_ops.runtime import Container
@@ -37,7 +38,7 @@ HANDLES = {
     "rule": Rule,
 }
 # The harness calls these itself, and no doc offers them.
-INTERNAL = {"close", "require_faults_landed", "require_every_rule_hit", "service", "stop"}
+INTERNAL = {"close", "require_faults_took_effect", "require_every_rule_hit", "service", "stop"}
 
 
 def _parameters(function):

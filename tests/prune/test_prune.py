@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from initlab.kube.manifests import BUSYBOX, long_name
+from initlab.node_ops.machine import read_file
 from initlab.node_ops.whole_node import WholeNode
 from initlab.supply import images
+from initlab.waiting import wait_until
 from support.clusters import OLD, cluster
 from support.command import CLOSED_PORT, initlab
 from support.sshd import sshd
@@ -33,6 +35,14 @@ def prune(live, tmp_path_factory):
 
 def image_names(live):
     return {long_name(name) for image in live.machine.runtime.images() for name in image.names}
+
+
+def test_the_only_image_of_a_local_node_stays_although_no_pod_uses_it(live, prune):
+    prune("--yes", "--images").expect(0)
+
+    with live.namespace() as (_, apply, _):
+        assert apply("canary.yaml").wait_finished().phase == "Succeeded"
+    wait_until(lambda: not live.machine.runtime.containers({}), "the canary to go")
 
 
 def test_a_plain_prune_causes_the_rerun_and_this_one_does_not(live, prune):
@@ -65,9 +75,9 @@ def test_a_plain_prune_causes_the_rerun_and_this_one_does_not(live, prune):
 def test_on_the_node_itself_and_never_without_the_pod_list(live, tmp_path):
     """This machine passes for the node by wearing its machine id, in a mount namespace of its own."""
     (tmp_path / "etc").mkdir()
-    (tmp_path / "etc/machine-id").write_text(live.machine.read_file("/etc/machine-id"))
+    (tmp_path / "etc/machine-id").write_text(read_file(live.machine.shell, "/etc/machine-id"))
     disguise = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc && exec "$@"', tmp_path / "etc"]
-    socket = f"--runtime-socket={live.machine.host_path(live.access.runtime_socket)}"
+    socket = f"--runtime-socket={live.machine.shell.host_path(live.access.runtime_socket)}"
     config = json.loads(Path(live.access.kubeconfig).read_text())
     config["clusters"][0]["cluster"]["server"] = CLOSED_PORT
     (tmp_path / "dead").write_text(json.dumps(config))

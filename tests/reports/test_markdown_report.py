@@ -1,5 +1,6 @@
 """The Markdown, as a CommonMark parser with GitHub's tables reads it."""
 
+import pytest
 from markdown_it import MarkdownIt
 
 from initlab.reports.markdown import markdown
@@ -54,6 +55,18 @@ def test_a_quoted_name_notifies_nobody(tmp_path):
     assert "@\u2060team" in PARSER.render(markdown(run({"1.20.3": {"@team": "pass"}}), tmp_path))
 
 
+@pytest.mark.parametrize(("cases", "targets"), [(3000, 1), (60, 200), (5, 1500)])
+def test_no_matrix_takes_the_page_past_its_limit(tmp_path, cases, targets):
+    column = {f"a_case_with_a_long_name_{n}": "pass" for n in range(cases)}
+    results = run({f"1.{n}.0": column | {"sick": "pass" if n else "fail"} for n in range(targets)})
+
+    text = markdown(results, tmp_path)
+
+    assert len(text) <= 60_000
+    assert "### FAIL: sick on 1.0.0" in text
+    assert "leaves out" in text or "Left out" in text
+
+
 def test_many_findings_fit_in_a_github_issue_and_the_grid_stays_whole(tmp_path):
     results = run({"1.20.3": {f"case{n}": "fail" for n in range(100)}})
     for each in results.results:
@@ -61,6 +74,6 @@ def test_many_findings_fit_in_a_github_issue_and_the_grid_stays_whole(tmp_path):
 
     text = markdown(results, tmp_path)
 
-    assert len(text) <= 65_536
+    assert len(text) <= 60_000
     assert "Left out for length" in text
     assert rows(text)[1:101] == [[f"case{n}", "FAIL"] for n in range(100)]

@@ -20,8 +20,8 @@ def mirror(tmp_path_factory):
     for version in (NEW, "1.35.0-rc.1", "1.23.7"):
         folder = top / f"release/v{version}/bin/linux/{architecture().go}"
         folder.mkdir(parents=True)
-        for name in binaries.CLUSTER_BINARIES:
-            (folder / name).symlink_to(binaries.kubernetes(NEW) / name)
+        for name in (*binaries.CLUSTER_BINARIES, *["kubectl"] * (version == NEW)):
+            (folder / name).symlink_to(binaries.kubectl(NEW) if name == "kubectl" else binaries.kubernetes(NEW) / name)
             digest = "0" * 64 if version == "1.23.7" else cache.sha256(folder / name)
             (folder / f"{name}.sha256").write_text(digest)
     for name in ("stable.txt", "stable-1.34.txt"):
@@ -44,6 +44,11 @@ def test_a_release_is_downloaded_checked_and_run(mirror, lacking, tmp_path):
         env = lacking | {"INITLAB_RELEASE_MIRROR": url}
         initlab("run", "init_runs_once", "--kube", "1.34", "--out", tmp_path / "out", env=env).expect(0, "Fetched")
         initlab("fetch", "--kube", "latest,v1.35.0-rc.1", env=env).expect(0, f"{NEW}-containerd", "1.35.0-rc.1-")
+    initlab("up", "--kube", NEW, env=lacking).expect(0)  # the mirror has gone
+    try:
+        initlab("shell", "-c", "kubectl get nodes", env=lacking).expect(0, "initlab-node")
+    finally:
+        initlab("down", env=lacking).expect(0)
 
     assert cells(tmp_path / "out")["init_runs_once"]["kubernetes"] == NEW
     shutil.rmtree(tmp_path / "cache")

@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from initlab.history import History
 from initlab.verdicts.invariants import violations
 
 HISTORIES = Path(__file__).with_name("histories")
 
 
 def broken(timeline):
-    return {each.name for each in violations(timeline)}
+    return {each.name for each in violations(History.model_validate(timeline))}
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def sound_histories(draw):
                 start, now = now + 0.5, now + draw(st.integers(1, 9))
                 end = now if role == "init" or code else None
                 execution = {"id": str(len(executions)), "pod": "p", "container": f"c{position}", "role": role}
-                execution |= {"position": position, "sandbox": sandbox, "started": start, "finished": end}
+                execution |= {"position": position, "sandbox": str(sandbox), "started": start, "finished": end}
                 executions.append(execution | {"exit_code": code if end else None, "removed": False})
     events = [status(roles, each) for each in executions]
     return {"events": events, "executions": executions}
@@ -53,7 +54,7 @@ def status(roles, execution, phase="Running", shown="Running"):
     blank = [{"name": f"c{position}", "role": role, "id": "", "exit_code": None} for position, role in enumerate(roles)]
     if execution:
         blank[execution["position"]] |= {"id": execution["id"], "exit_code": execution["exit_code"]}
-    return {"kind": "status", "pod": "p", "phase": phase, "status": shown, "containers": blank}
+    return {"time": 0, "kind": "status", "pod": "p", "phase": phase, "status": shown, "containers": blank}
 
 
 @given(sound_histories(), st.data())

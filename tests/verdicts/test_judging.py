@@ -46,6 +46,15 @@ def test_a_case_that_checked_nothing_is_an_error_and_a_skip_hides_no_failure():
     assert judge("case", seen("", skipped="late"), []).verdict == "skipped"
 
 
+@pytest.mark.parametrize(
+    ("modes", "right", "wrong"), [(["v1"], "pass", "reproduced"), (["v1", "v2"], "fixed", "reproduced")]
+)
+def test_with_the_cgroup_mode_unknown_fixed_needs_a_bug_that_certainly_applies(modes, right, wrong):
+    known = [bug("a").model_copy(update={"applies": [Scope(cgroup=mode) for mode in modes]})]
+
+    assert [judge("case", seen(failed), known).verdict for failed in ("", "a")] == [right, wrong]
+
+
 names = st.sets(st.sampled_from("abcd"))
 records = st.lists(st.builds(bug, names.filter(bool), names, st.sampled_from(["", "<1.21", ">=1.21"])), max_size=3)
 

@@ -7,9 +7,10 @@ from ...errors import CommandError, InitlabError, StagingError
 from ...kube.api import Api, ApiError, Json
 from ...kube.namespace import Placement
 from ...node_ops.runtime import NAMESPACE
+from ...runtimes import runtime_named
 from ...target import Connection, Target
 from ..access import Access
-from ..connect import runtime_of, shell_of
+from ..connect import client_of, shell_of
 from ..facts import read_facts
 from ..registry import ClusterDir, leftovers
 from . import node_access
@@ -68,8 +69,9 @@ class ExistingCluster:
             kubelet = node_access.kubelet_pid(shell)
             access.facts = read_facts(node, shell, kubelet)
             runtime = access.facts.runtime
+            access.daemons = ["kubelet", runtime_named(runtime).process]
             access.runtime_socket = self._way.runtime_socket or node_access.runtime_socket(shell, runtime, kubelet)
-            runtime_of(runtime, access.runtime_socket, shell).containers({NAMESPACE: "initlab"})
+            client_of(runtime, access.runtime_socket, shell).containers({NAMESPACE: "initlab"})
         except CommandError as error:
             raise StagingError(
                 f"Cannot work on the node: {error}",

@@ -12,20 +12,10 @@ from ...kube.api import Api, Json
 from ...kube.namespace import Namespace, Placement
 from ...kube.pods import Pod
 from ...node_ops.remote_shells import SshShell, ssh_command
+from ...node_ops.services import Systemd
 from ...node_ops.shell import Shell
+from ...runtimes import runtime_named
 from ..access import ByPod, BySsh
-
-# Distributions with a containerd of their own come first: their hosts may have the usual one as well.
-_SOCKETS = {
-    "docker": ["/run/docker.sock"],
-    "cri-o": ["/run/crio/crio.sock"],
-    "containerd": [
-        "/run/k3s/containerd/containerd.sock",
-        "/run/k0s/containerd.sock",
-        "/var/snap/microk8s/common/run/containerd.sock",
-        "/run/containerd/containerd.sock",
-    ],
-}
 
 
 def by_pod(api: Api, placement: Placement, undo: ExitStack) -> ByPod:
@@ -81,13 +71,12 @@ def require_same_machine(shell: Shell, node: Json) -> None:
 
 def kubelet_pid(shell: Shell) -> int | None:
     """`None` where the kubelet is part of another program, as in k3s."""
-    found = shell.run(["sh", "-c", "grep -slx kubelet /proc/[0-9]*/comm; true"])
-    return min(map(int, re.findall(rb"\d+", found)), default=None)
+    return min(Systemd(shell).processes(["kubelet"]).get("kubelet", ()), default=None)
 
 
 def runtime_socket(shell: Shell, runtime: str, kubelet: int | None) -> str:
-    candidates = _SOCKETS.get(runtime, [])
-    if kubelet and runtime != "docker":
+    candidates = list(runtime_named(runtime).sockets)
+    if kubelet and runtime_named(runtime).speaks_cri:
         flags = shell.run(["cat", f"/proc/{kubelet}/cmdline"]).decode(errors="replace")
         candidates = re.findall(r"--container-runtime-endpoint[=\0](?:unix://)?([^\0]+)", flags) + candidates
     script = 'for path; do if [ -S "$path" ]; then echo "$path"; fi; done'

@@ -9,8 +9,8 @@ from ...kube.api import Api, ApiError, Json, Unreachable
 from ...kube.namespace import Placement
 from ...node_ops.container_shell import ContainerShell
 from ...node_ops.docker_engine import docker_errors, socket_client
-from ...node_ops.image_loading import load_images
 from ...node_ops.services import Systemd, log_tail
+from ...runtimes import RUNTIMES
 from ...supply import binaries
 from ...supply.images import tar_of
 from ...target import Target
@@ -57,6 +57,9 @@ class KindCluster:
         self._shell = ContainerShell(socket, name)
         self._services = Systemd(self._shell)
         self._create(driver)
+        with docker_errors():
+            memory_limit = self._target.memory_limit(engine.client().info()["MemTotal"])
+            engine.client().update_container(name, mem_limit=memory_limit, memswap_limit=-1)
         self._load_image()
         self._replace_kubelet()
         api = Api(str(driver.kubeconfig))
@@ -65,6 +68,8 @@ class KindCluster:
             placement=Placement(name, image=self._target.image, disposable=True),
             node=ByContainer(engine=socket, container=name),
             runtime_socket="/run/containerd/containerd.sock",
+            daemons=["containerd", "etcd", *binaries.CLUSTER_BINARIES],
+            memory_limit=memory_limit,
             facts=read_facts(self._wait_ready(api, name), self._shell, self._services.pid("kubelet")),
         )
 
@@ -86,7 +91,7 @@ class KindCluster:
             with docker_errors():
                 archive = b"".join(engine.client().get_image(image))
             self._shell.copy_in("/kind", tar_of({"pods.tar": archive}))
-            load_images(self._shell, "containerd", "/kind/pods.tar")
+            RUNTIMES["containerd"].load_images(self._shell, "/kind/pods.tar")
 
     def _replace_kubelet(self) -> None:
         if self._target.kubelet:

@@ -65,6 +65,15 @@ def hand_out_controllers(group: Path) -> None:
     (group / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in missing))
 
 
+def limit_memory(groups: dict[str, Path], limit: int) -> None:
+    """With no swap, so that the limit is all that the node can take."""
+    settings = {"memory.limit_in_bytes": limit, "memory.swappiness": 0, "memory.max": limit, "memory.swap.max": 0}
+    for group in groups.values():
+        for name, value in settings.items():
+            if (group / name).exists():
+                (group / name).write_text(str(value))
+
+
 def join(groups: dict[str, Path]) -> None:
     for group in groups.values():
         (group / "cgroup.procs").write_text("0")

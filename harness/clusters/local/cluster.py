@@ -9,17 +9,18 @@ from typing import TypeVar
 from ...errors import StagingError
 from ...kube.api import Api, ApiError, Json, Unreachable
 from ...kube.namespace import Placement
-from ...node_ops.image_loading import load_images
+from ...node_ops.health import memory_limit_hits, memory_limit_message
 from ...node_ops.namespace_shell import NamespaceShell, process_birth
 from ...node_ops.runtime import CRI_LINK
 from ...node_ops.services import Runit, log_tail
+from ...runtimes import RUNTIMES
 from ...supply import binaries, node_files
-from ...target import Target
+from ...target import Target, machine_memory
 from ...waiting import TimedOut, wait_until
 from ..access import Access, ByNamespace
 from ..facts import is_ready, read_facts
 from ..registry import ClusterDir
-from . import components
+from . import cgroups, components
 from .boot import NODE_NAME
 from .credentials import Credentials
 from .node_process import NodeProcess, reap
@@ -30,7 +31,8 @@ T = TypeVar("T")
 
 class LocalCluster:
     def __init__(self, target: Target) -> None:
-        self._target = target
+        self._target, self._runtime = target, RUNTIMES[target.runtime]
+        self._memory_limit = target.memory_limit(machine_memory())
         self._undo = ExitStack()
         self._started: list[str] = []
 
@@ -45,12 +47,19 @@ class LocalCluster:
         self._shell = NamespaceShell(pid, birth)
         self._services = Runit(self._shell)
         kubeconfig = str(home.write("kubeconfig", credentials.kubeconfig(home.name, port)))
-        node = self._start_daemons(kubeconfig)
+        try:
+            node = self._start_daemons(kubeconfig)
+        except StagingError as error:
+            if memory_limit_hits(self._shell, cgroups.mode()):
+                raise StagingError(memory_limit_message(self._memory_limit)) from error
+            raise
         return Access(
             kubeconfig=kubeconfig,
             placement=Placement(NODE_NAME, disposable=True),
-            node=ByNamespace(pid=pid, birth=birth, daemons=self._started),
-            runtime_socket=components.SOCKETS[self._target.runtime],
+            node=ByNamespace(pid=pid, birth=birth),
+            daemons=self._started,
+            memory_limit=self._memory_limit,
+            runtime_socket=self._runtime.sockets[-1],
             facts=read_facts(node, self._shell, self._services.pid("kubelet")),
         )
 
@@ -67,14 +76,18 @@ class LocalCluster:
         programs = {name: str(folder / name) for name in binaries.CLUSTER_BINARIES}
         if self._target.kubelet:
             programs["kubelet"] = self._target.kubelet.path
-        return NodeProcess(home, tree, programs)
+        return NodeProcess(home, tree, programs, self._memory_limit)
 
     def _start_daemons(self, kubeconfig: str) -> Json:
         """Each daemon starts once what it talks to is up, because its own retries are slow."""
-        self._start("etcd", "containerd", "kube-apiserver")
+        self._start("etcd", "kube-apiserver")
+        for name, daemon in self._runtime.daemons(self._target).items():
+            self._start(name)
+            self._until(Path(self._shell.host_path(daemon.socket)).is_socket, name)
         api = Api(kubeconfig)
-        self._load_images()
-        self._shell.run(["ln", "-s", components.SOCKETS["containerd"], CRI_LINK])
+        self._runtime.load_images(self._shell, f"/{node_files.IMAGES}")
+        if self._runtime.speaks_cri:
+            self._shell.run(["ln", "-s", self._runtime.sockets[-1], CRI_LINK])
         self._until(lambda: api.get("/api/v1/namespaces/kube-node-lease"), "the API server")
         # Kubelets of 1.20 and thereabouts lose 10 s at a time while no Node exists.
         api.request("POST", "/api/v1/nodes", {"metadata": {"name": NODE_NAME}})
@@ -88,24 +101,14 @@ class LocalCluster:
 
         return self._until(schedulable, "the node to be Ready")
 
-    def _load_images(self) -> None:
-        self._until_socket("containerd")
-        if self._target.runtime == "docker":
-            self._start("docker")
-            self._until_socket("docker")
-        load_images(self._shell, self._target.runtime, f"/{node_files.IMAGES}")
-
     def _start(self, *names: str) -> None:
         for name in names:
             self._services.switch(name, on=True)
             self._started.append(name)
 
-    def _until_socket(self, runtime: str) -> None:
-        self._until(Path(self._shell.host_path(components.SOCKETS[runtime])).is_socket, runtime)
-
     def _until(self, probe: Callable[[], T | None], what: str) -> T:
         def look() -> T | None:
-            for name in self._services.dead(self._started):
+            for name in (name for name in self._started if not self._services.pid(name)):
                 raise StagingError(f"{name} died while the cluster was starting. {log_tail(self._services, name)}")
             try:
                 return probe()

@@ -2,34 +2,27 @@
 
 import json
 import resource
-from pathlib import Path
 from typing import Any
 
-from ...node_ops.runtime import CRI_LINK
 from ...node_ops.services import Runit
+from ...runtimes import RUNTIMES
+from ...runtimes.base import own_oom_score
 from ...supply import node_files
-from ...supply.images import PAUSE
-from ...target import DOCKERSHIM_REMOVED, Target, release
+from ...supply.node_settings import OS_IMAGE
+from ...target import Target, release
 from ..kubelet import kubelet_config
 from .boot import NODE_ADDRESS, NODE_NAME
 from .credentials import FOLDER as PKI
 from .relay import API_PORT
 
 KUBECONFIG = "/etc/kubernetes/admin.conf"
-SOCKETS = {"containerd": "/run/containerd/containerd.sock", "docker": "/run/docker.sock"}
 
-_TEMPLATES = Path(__file__).with_name("templates")
 _KUBELET_CONFIG = "/etc/kubernetes/kubelet.json"
 _ETCD = "http://127.0.0.1:2379"
 
 
 def _flags(**values: object) -> list[str]:
     return [f"--{name.replace('_', '-')}={value}" for name, value in values.items()]
-
-
-def _own_oom_score() -> int:
-    """No daemon asks for a lower score than the caller's: that needs CAP_SYS_RESOURCE."""
-    return max(0, int(Path("/proc/self/oom_score_adj").read_text()))
 
 
 def _etcd() -> list[str]:
@@ -69,13 +62,8 @@ def _controller(program: str, **more: object) -> list[str]:
 
 def _kubelet(target: Target) -> list[str]:
     flags = _flags(config=_KUBELET_CONFIG, kubeconfig=KUBECONFIG, node_ip=NODE_ADDRESS, v=3)
-    flags += _flags(oom_score_adj=_own_oom_score())  # in the file, 0 would mean the default, -999
-    if target.runtime == "docker":
-        flags += _flags(network_plugin="cni", cni_bin_dir="/usr/lib/cni", pod_infra_container_image=PAUSE)
-    else:
-        flags += _flags(container_runtime_endpoint=f"unix://{CRI_LINK}")
-        if target.kubelet_release < DOCKERSHIM_REMOVED:
-            flags += _flags(container_runtime="remote")
+    flags += _flags(oom_score_adj=own_oom_score())  # in the file, 0 would mean the default, -999
+    flags += RUNTIMES[target.runtime].kubelet_flags(target)
     # Older kubelets would spend 6 s asking a cloud's metadata service, which the node cannot reach, for a login.
     return ["env", "AWS_EC2_METADATA_DISABLED=true", "kubelet", *flags, *target.settings.flags]
 
@@ -104,12 +92,6 @@ def _kubelet_config(target: Target) -> dict[str, Any]:
     } | kubelet_config(target)
 
 
-def _dockerd() -> list[str]:
-    off = _flags(iptables="false", ip_forward="false", ip_masq="false", bridge="none")
-    flags = _flags(containerd=SOCKETS["containerd"], oom_score_adjust=_own_oom_score(), group="root")
-    return ["dockerd", *off, *flags, "--exec-opt=native.cgroupdriver=cgroupfs", "--live-restore"]
-
-
 def commands(target: Target) -> dict[str, list[str]]:
     """Every daemon of the cluster, by name."""
     gates = ",".join(f"{name}={str(on).lower()}" for name, on in target.feature_gates.items())
@@ -124,8 +106,7 @@ def commands(target: Target) -> dict[str, list[str]]:
     )
     return {
         "etcd": _etcd(),
-        "containerd": ["containerd"],
-        **({"docker": _dockerd()} if target.runtime == "docker" else {}),
+        **{name: daemon.argv for name, daemon in RUNTIMES[target.runtime].daemons(target).items()},
         **{argv[0]: [*argv, *([f"--feature-gates={gates}"] if gates else [])] for argv in control_plane},
         "kubelet": _kubelet(target),
     }
@@ -138,16 +119,13 @@ def files(target: Target, machine_id: str) -> dict[str, str]:
         "/etc/group": "root:x:0:\n",
         "/etc/hosts": f"127.0.0.1 localhost\n{NODE_ADDRESS} {NODE_NAME}\n",
         "/etc/resolv.conf": "nameserver 127.0.0.1\n",
-        "/etc/os-release": 'ID=debian\nPRETTY_NAME="initlab node"\n',
+        "/etc/os-release": f'ID=debian\nPRETTY_NAME="{OS_IMAGE}"\n',
         "/etc/machine-id": f"{machine_id}\n",
         "/etc/kubernetes/manifests/.keep": "",
         "/etc/cni/net.d/10-initlab.conflist": node_files.network_config(),
-        "/etc/containerd/config.toml": node_files.containerd_config(),
+        **RUNTIMES[target.runtime].files(target),
         _KUBELET_CONFIG: json.dumps(_kubelet_config(target), indent=2),
     }
-    if target.runtime == "docker":
-        tree["/etc/containerd/config.toml"] = (_TEMPLATES / "docker.toml").read_text()
-        tree["/usr/local/bin/runc"] = (_TEMPLATES / "runc.sh").read_text()
     for name, argv in commands(target).items():
         tree |= Runit.files(name, argv)
     return tree

@@ -13,13 +13,15 @@ from . import cgroups
 
 
 class NodeProcess:
-    def __init__(self, home: ClusterDir, files: Mapping[str, str | bytes], programs: Mapping[str, str]) -> None:
+    def __init__(
+        self, home: ClusterDir, files: Mapping[str, str | bytes], programs: Mapping[str, str], memory: int
+    ) -> None:
         """Boot a node with `files` on top of the cached ones, and `programs` in /usr/local/bin."""
         self._home = home
         for path, content in files.items():
             home.write(f"files{path}", content, 0o600 if path.startswith("/etc/kubernetes/") else 0o755)
         layers = [str(home.folder / "files"), str(node_files())]
-        home.write("node.json", json.dumps({"layers": layers, "programs": programs}))
+        home.write("node.json", json.dumps({"layers": layers, "programs": programs, "memory": memory}))
         argv = [sys.executable, "-P", "-m", f"{__package__}.supervisor", str(home.folder)]
         if cgroups.mode() == "v2" and Path("/run/systemd/system").is_dir():
             # The caller's cgroup is systemd's to manage, so ask for one that is ours.

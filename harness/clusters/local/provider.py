@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ...errors import UsageError
 from ...request import Request
+from ...runtimes import RUNTIMES
 from ...supply import binaries, node_files, own_binaries, versions
 from ...supply.catalog import catalog
-from ...target import DOCKERSHIM_REMOVED, Target
+from ...target import Target
 from ..kubelet import too_old_for_cgroup_v2
 from ..provider import Cluster
 from . import cgroups
@@ -36,9 +37,7 @@ class LocalProvider:
         ]
 
     def impossible(self, target: Target) -> str | None:
-        if target.runtime == "docker" and target.kubelet_release >= DOCKERSHIM_REMOVED:
-            return "the kubelet has no Docker support from 1.24"
-        return None
+        return RUNTIMES[target.runtime].impossible(target)
 
     def unsupported(self, target: Target, own_node: bool) -> str | None:
         return too_old_for_cgroup_v2(target) if cgroups.mode() == "v2" else None

@@ -22,6 +22,7 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 def _start_node(home: Path, groups: dict[str, Path]) -> int:
     plan = json.loads((home / "node.json").read_bytes())
+    cgroups.limit_memory(groups, plan["memory"])
     with Path("/proc/self/ns/pid").open() as own_pids:
         unshare(NEW_NET | NEW_PID)
         failures, report = os.pipe()

@@ -10,9 +10,12 @@ from allure_commons import model2
 from allure_commons._hooks import AllureDeveloperHooks
 from allure_commons.logger import AllureFileLogger
 
+from initlab.plugin.allure_entries import AllureEntries
 from initlab.plugin.worker import PAUSE_ID
-from initlab.reports.allure_entries import AllureEntries
 from initlab.verdicts.judging import Judgement
+from support.stored_results import run
+
+BUG = run("pass").bugs["rerun"]
 
 
 @pytest.fixture
@@ -25,7 +28,7 @@ def store(tmp_path):
     def store(verdict=None, target="1.20.3", attempt=1, **fields):
         earlier = set(tmp_path.iterdir())
         if verdict:
-            entries.describe("once", target, attempt, Judgement("wrong", verdict, ["rerun"], "init ran twice"))
+            entries.describe("once", target, attempt, Judgement("wrong", verdict, ["rerun"], "init ran twice"), [BUG])
         fields = {"name": "test_once", "fullName": "cases#test_once", "status": "skipped"} | fields
         manager.hook.report_result(result=model2.TestResult(uuid=str(uuid.uuid4()), **fields))
         return next((json.loads(each.read_bytes()) for each in set(tmp_path.iterdir()) - earlier), None)
@@ -49,9 +52,7 @@ def test_targets_and_attempts_are_not_folded_into_retries(store):
 
 
 def test_the_links_of_a_bug_say_where_they_lead(store):
-    links = [model2.Link("issue", "https://example.org/1", "rerun")]
-
-    assert store("reproduced", links=links)["links"][0]["name"] == "rerun (example.org)"
+    assert store("reproduced")["links"][0]["name"] == "rerun (example.org)"
 
 
 def test_the_story_is_prose_not_an_indented_code_block(store):

@@ -1,23 +1,16 @@
 """Put one fault to a fresh pod of the user's workload, and see whether its init containers bear it."""
 
 import copy
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 
-from ..clusters.access import Access
-from ..clusters.connect import machine_of
+from ..engine.stage import Stage
 from ..errors import StagingError
-from ..kube.api import Api, Json
-from ..kube.applying import Apply
+from ..history import ContainerStatus, Execution
+from ..kube.api import Json
 from ..kube.hangs import eventually_holds
 from ..kube.manifests import BUSYBOX
-from ..kube.namespace import Namespace
-from ..kube.pods import Pod
-from ..kube.recorder import Execution
-from ..kube.snapshots import ContainerStatus
+from ..kube.pods import Pod, times
 from ..node_ops.node import Node
-from ..node_ops.node_watch import NodeWatch
 from ..waiting import poll, scaled
 from .inputs import Subject
 
@@ -28,23 +21,6 @@ _RECOVERY_SECONDS = 35
 _READY_SECONDS = 30
 _START_SECONDS = 300
 _LOG_LINES = 5
-
-
-@dataclass
-class InitOutcome:
-    name: str
-    reruns: int
-    exit_codes: list[int]  # of the re-runs that have ended
-    log: list[str]  # the end of the last failed one's
-
-
-@dataclass
-class Trial:
-    fault: str
-    recovered: bool = False
-    state: str = ""
-    inits: list[InitOutcome] = field(default_factory=list)
-    error: str = ""
 
 
 def runs_to_completion(pod: Json) -> bool:
@@ -74,7 +50,8 @@ def _remove_inits(node: Node, pod: Pod) -> None:
 
 def _remove_inits_and_kill_apps(node: Node, pod: Pod) -> None:
     _remove_inits(node, pod)
-    node.kill_container(pod, *(each.name for each in _of_role(pod, "app")))
+    running = {container.name for container in node.containers(pod, state="running")}
+    node.kill_container(pod, *(app.name for app in _of_role(pod, "app") if app.name in running))
 
 
 FAULTS: dict[str, Callable[[Node, Pod], None]] = {
@@ -84,38 +61,22 @@ FAULTS: dict[str, Callable[[Node, Pod], None]] = {
 }
 
 
-class _Bench:
-    def __init__(self, access: Access, subject: Subject, undo: ExitStack) -> None:
-        api = Api(access.kubeconfig, access.context)
-        machine = machine_of(access, api)
-        if machine is None:
-            raise StagingError(f"The faults need access to the node. {access.no_node_because}")
-        self._namespace, self._runtime = Namespace(api, "check", access.placement), machine.runtime
-        undo.callback(self._namespace.close)
-        self._namespace.files = self._recorder = NodeWatch(machine, self._namespace)
-        undo.callback(self._recorder.stop)
-        self._node, self._finite = Node(machine, self._namespace, self._recorder), runs_to_completion(subject.pod)
-        apply = Apply(self._namespace, [])
-        for each in subject.support:
-            apply(each)
-        pod = apply(_held_open(subject.pod))
+class _Scenario:
+    def __init__(self, stage: Stage, subject: Subject) -> None:
+        self._stage, self._node, self._finite = stage, stage.node, runs_to_completion(subject.pod)
+        for manifest in subject.support:
+            stage.apply(manifest)
+        pod = stage.apply(_held_open(subject.pod))
         assert isinstance(pod, Pod)
         self._pod = pod
-        undo.callback(self._clear)
-
-    def _clear(self) -> None:
-        """The next trial may need this pod's share of the node, or its host port."""
-        self._pod.delete()
-        poll(lambda: not self._node.containers(self._pod, state="running"), scaled(30), 0.3)
 
     def _executions(self, name: str) -> list[Execution]:
-        own = [each for each in list(self._namespace.timeline.executions.values()) if each.container == name]
+        own = [each for each in list(self._stage.recorder.executions.values()) if each.container == name]
         return sorted((each for each in own if each.started), key=lambda each: each.started or 0)
 
     def _is_up(self) -> bool:
         """By the runtime and by the API, which must be speaking of the same containers."""
-        self._namespace.require_sound()
-        self._recorder.look()
+        self._node.containers(self._pod)
         for status in self._pod.now.containers.values():
             last = next(reversed(self._executions(status.name)), None)
             if last is None:
@@ -138,16 +99,29 @@ class _Bench:
 
     def _log(self, executions: list[Execution]) -> list[str]:
         failed = [each for each in executions if each.exit_code and not each.removed]
+        assert self._stage.machine
         try:
-            return self._runtime.logs(failed[-1].id).splitlines()[-_LOG_LINES:] if failed else []
+            return self._stage.machine.runtime.logs(failed[-1].id).splitlines()[-_LOG_LINES:] if failed else []
         except StagingError:  # the kubelet has just replaced it
             return []
 
     def _stays(self, condition: Callable[[], bool]) -> bool:
         return condition() and bool(self._pod.settle()) and condition()
 
-    def run(self, fault: str) -> Trial:
-        pod, timeline = self._pod, self._namespace.timeline
+    def _reruns(self, name: str, before: set[str]) -> Iterator[str]:
+        again = [run for run in self._executions(name) if run.id not in before]
+        codes = [run.exit_code for run in again if run.exit_code is not None]
+        ran = f"{name} ran again" + (f" ({times(len(again))})" if len(again) > 1 else "")
+        if not again:
+            yield f"{name} did not run again"
+        elif failures := [code for code in codes if code]:
+            yield f"{ran} and FAILED with exit code {failures[-1]}{', but succeeded later' * (codes[-1] == 0)}"
+            yield from (f"  | {line}" for line in self._log(again))
+        else:
+            yield f"{ran} and {'succeeded' if codes else 'has not ended'}"
+
+    def run(self, fault: str) -> None:
+        pod, recorder = self._pod, self._stage.recorder
 
         def started() -> bool:
             self._require_hope()
@@ -156,28 +130,27 @@ class _Bench:
         pod.wait_for(started, "the workload to start", _START_SECONDS)
         # An app that never gets Ready here, for want of its database say, need not be Ready afterwards.
         was_ready = not self._finite and poll(lambda: pod.ready, scaled(_READY_SECONDS))
-        deadline, before = scaled(_RECOVERY_SECONDS) + timeline.elapsed, set(timeline.executions)
+        deadline, before = scaled(_RECOVERY_SECONDS) + recorder.elapsed, set(recorder.executions)
 
-        def recovered() -> bool:
+        def is_back() -> bool:
             return self._is_up() and (pod.ready or not was_ready)
 
         FAULTS[fault](self._node, pod)
         pod.settle()
-        trial = Trial(fault, eventually_holds(lambda: self._stays(recovered), pod, deadline))
-        if not (self._finite and trial.recovered):  # the holder would make that state a riddle
-            trial.state = f"STATUS {pod.status}, {'Ready' if pod.ready else 'not Ready'}"
-        for each in _of_role(pod, "init"):
-            again = [run for run in self._executions(each.name) if run.id not in before]
-            codes = [run.exit_code for run in again if run.exit_code is not None]
-            trial.inits.append(InitOutcome(each.name, len(again), codes, self._log(again)))
-        self._recorder.check_health()
-        self._namespace.require_sound()
-        return trial
+        recovered = eventually_holds(lambda: self._stays(is_back), pod, deadline)
+        headline = "the pod recovered" if recovered else "the pod DID NOT RECOVER"
+        if not (self._finite and recovered):  # the holder would make that state a riddle
+            headline += f" (STATUS {pod.status}, {'Ready' if pod.ready else 'not Ready'})"
+        lines = (line for init in _of_role(pod, "init") for line in self._reruns(init.name, before))
+        self._stage.expect("pod-recovers", recovered, "\n".join([headline, *lines]))
+
+    def clear(self) -> None:
+        """The next scenario may need this pod's share of the node, or its host port."""
+        self._stage.namespace.api.request("DELETE", self._pod.path)
+        poll(lambda: not self._node.containers(self._pod, state="running"), scaled(30), 0.3)
 
 
-def trial(access: Access, subject: Subject, fault: str) -> Trial:
-    try:
-        with ExitStack() as undo:
-            return _Bench(access, subject, undo).run(fault)
-    except StagingError as error:
-        return Trial(fault, error=str(error))
+def scenario(subject: Subject, fault: str, stage: Stage) -> None:
+    staged = _Scenario(stage, subject)
+    stage.undo.callback(staged.clear)
+    staged.run(fault)

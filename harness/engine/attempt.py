@@ -1,0 +1,96 @@
+"""One cell from its lease to its verdict, in whichever process or thread runs its scenario."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from ..errors import StagingError, Unsupported, explain
+from ..verdicts.judging import Judgement, Observation, judge
+from . import evidence
+from .plan import Plan
+from .pool import Lease, wait_for_lease
+from .stage import Stage
+
+
+class Assignment(BaseModel):
+    """All that an attempt needs to know of its run. It is sent to each worker."""
+
+    plan: Plan
+    out: Path
+    leases: Path
+
+
+class Outcome(BaseModel):
+    seen: Observation
+    judgement: Judgement
+
+
+class Attempt:
+    def __init__(self, assignment: Assignment, cell_id: str) -> None:
+        self._assignment, self._id, self.cell = assignment, cell_id, assignment.plan.cells[cell_id]
+        self._seen, self._lease = Observation(), Lease()
+        self.stage: Stage | None = None
+
+    def wait_for_cluster(self) -> None:
+        if not self.cell.skip:
+            self._lease = wait_for_lease(self._assignment.leases, self._id)
+
+    def open(self, manifest_directories: Sequence[Path] = ()) -> Stage:
+        if self.cell.skip:
+            raise Unsupported(self.cell.skip)
+        if self._lease.access is None:
+            raise StagingError(self._lease.error)
+        self.stage = Stage(
+            self._lease.access, self.cell, manifest_directories, self._assignment.plan.matrix.request.keep
+        )
+        return self.stage
+
+    def clean(self, text: str) -> str:
+        return self.stage.recorder.clean(text) if self.stage else text.encode(errors="backslashreplace").decode()
+
+    def skip(self, reason: str) -> None:
+        self._seen.skipped = self.clean(reason)
+
+    def mishap(self, text: str) -> None:
+        """The first is the one that counts: the others are likely to follow from it."""
+        self._seen.error = self._seen.error or self.clean(text)
+
+    def conclude(self) -> None:
+        """The scenario has ended, one way or another. Its pods are still there."""
+        stage, seen = self.stage, self._seen
+        if stage is None:
+            return
+        seen.facts, seen.seconds, seen.namespace = stage.access.facts, stage.recorder.elapsed, stage.namespace.name
+        seen.kubelet_config = stage.access.kubelet_config | self.cell.cluster_target.settings.config
+        try:
+            stage.require_alive()
+        except StagingError as error:  # the likelier cause of whatever else went wrong
+            seen.error, seen.node_broken = self.clean(str(error)), True
+        try:
+            if seen.error is None and seen.skipped is None:
+                stage.conclude()
+        except StagingError as error:
+            self.mishap(str(error))
+        if seen.skipped is None or stage.expect.checks or seen.error:
+            evidence.collect(stage, self._assignment.out / self.cell.evidence)
+
+    def close(self) -> None:
+        if self.stage:
+            self.stage.undo.close()
+
+    def judge(self) -> Outcome:
+        self._seen.checks = self.stage.expect.checks if self.stage else []
+        judgement = judge(self.cell.case, self._seen, self._assignment.plan.matrix.known_bugs)
+        return Outcome(seen=self._seen, judgement=judgement)
+
+    def run(self, scenario: Callable[[Stage], None]) -> Outcome:
+        """All the steps, for a scenario that is a plain function. pytest's protocol takes them one by one."""
+        for step in (self.wait_for_cluster, lambda: scenario(self.open()), self.conclude, self.close):
+            try:
+                step()
+            except Unsupported as reason:
+                self.skip(str(reason))
+            except Exception as error:
+                self.mishap(explain(error))
+        return self.judge()

@@ -1,0 +1,118 @@
+"""Carry out a plan: hand out its cells, lease their clusters, and store their verdicts. Every command comes here."""
+
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..clusters import providers
+from ..clusters.detached import Detached
+from ..errors import UsageError
+from ..reports import terminal
+from ..target import machine_memory
+from ..verdicts.results import Results
+from ..waiting import cancelling
+from .attempt import Assignment, Attempt, Outcome
+from .dispatch import Dispatch
+from .output import Output
+from .plan import Plan
+from .pool import Pool, stack_file
+from .stage import Stage
+
+# Most of a case is waiting, so a core serves many. The figures per target keep a run on one within 2 GiB.
+_WORKERS_PER_CORE, _WORKERS_PER_TARGET, _WORKER_BYTES = 12, 8, 80e6
+_CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, _CLUSTER_BYTES = 4, 3, 600e6
+
+
+@dataclass(frozen=True)
+class Finished:
+    results: Results
+    directory: Path
+    directions: str  # to the clusters that were kept
+    interrupted: bool = False
+
+
+def _room(plan: Plan, per_core: int, per_target: int, share_of_memory: float, size: float) -> int:
+    columns, memory = len(plan.matrix.targets) * plan.matrix.request.repeat, machine_memory() * share_of_memory
+    return max(1, min(per_core * (os.cpu_count() or 1), per_target * columns, int(memory / size)))
+
+
+def most_workers(plan: Plan) -> int:
+    return _room(plan, _WORKERS_PER_CORE, _WORKERS_PER_TARGET, 0.25, _WORKER_BYTES)
+
+
+class Run:
+    """One thread calls `begin` and then `finish` for each cell that `dispatch` hands out, and last `close`."""
+
+    def __init__(self, plan: Plan, say: Callable[[str], None]) -> None:
+        self._plan, self._say, request = plan, say, plan.matrix.request
+        clusters = {cell_id: cell.cluster for cell_id, cell in plan.cells.items()}
+        count = len(set(clusters.values()) - {None})
+        most = request.max_clusters or _room(plan, _CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, 0.5, _CLUSTER_BYTES)
+        if request.keep and count > most:
+            raise UsageError(
+                f"--keep would leave {count} clusters up, and there is room for {most}.",
+                "Name fewer cases or versions, or raise --max-clusters.",
+            )
+        providers.fetch({cell.target.id: cell.target for cell in plan.cells.values() if not cell.skip}.values())
+        self.dispatch = Dispatch(clusters, {key for key, cell in plan.cells.items() if cell.needs.exclusive}, most)
+        self._unfinished = set(plan.cells)
+        self._kept: dict[str, tuple[Detached, list[str]]] = {}  # by name, each with its cases' namespaces
+        with ExitStack() as undo:
+            self._output = undo.enter_context(closing(Output(plan)))
+            self._pool = undo.enter_context(closing(Pool(say, request.keep, plan.image_archives)))
+            self.assignment = Assignment(plan=plan, out=self._output.directory, leases=self._pool.directory)
+            say(terminal.opening(self._output.results))
+            self.begin(next(iter(plan.cells)))  # its cluster starts while the workers do
+            self.close = undo.pop_all().close
+
+    def begin(self, cell_id: str) -> None:
+        cell = self._plan.cells[cell_id]
+        if cell.cluster:
+            own = f" for {cell.case}" if cell.needs.settings else ""
+            label = cell.target.id + (" for faults on the whole node" if cell.needs.exclusive else own)
+            self._pool.lease(cell_id, cell.cluster, cell.cluster_target, label)
+
+    def finish(self, cell_id: str, outcome: Outcome) -> None:
+        cell, seen = self._plan.cells[cell_id], outcome.seen
+        self._unfinished.remove(cell_id)
+        if seen.namespace and (entry := self._pool.keep(cell_id)):
+            self._kept.setdefault(entry.name, (entry, []))[1].append(seen.namespace)
+        fault_in_place = cell.needs.exclusive and seen.error is not None  # for all we know
+        self._pool.release(cell_id, spoiled=fault_in_place or (seen.node_broken and not cell.target.connection))
+        if unneeded := self.dispatch.finish(cell_id):
+            self._pool.retire(unneeded)
+        result = self._output.add(cell, outcome)
+        self._say(terminal.progress_line(self._output.results, result, self._plan.matrix.request.repeat > 1))
+
+    def crashed(self, cell_id: str) -> None:
+        if cell_id in self._unfinished:  # its process may have died just after reporting it
+            stack, attempt = stack_file(self._pool.directory, cell_id), Attempt(self.assignment, cell_id)
+            attempt.mishap(f"The process running the case died.\n{stack.read_text() if stack.exists() else ''}".strip())
+            self.finish(cell_id, attempt.judge())
+
+    @property
+    def finished(self) -> Finished:
+        directions = "".join(f"\n{entry.directions(namespaces)}\n" for entry, namespaces in self._kept.values())
+        return Finished(self._output.results, self._output.directory, directions.rstrip())
+
+
+def run_in_threads(
+    plan: Plan, scenarios: Mapping[str, Callable[[Stage], None]], workers: int, say: Callable[[str], None]
+) -> Finished:
+    """For scenarios of initlab's own, by the ids of their cells. Users' cases need the isolation of processes."""
+    running: dict[Future[Outcome], str] = {}
+    with closing(Run(plan, say)) as run, ThreadPoolExecutor(workers) as threads:
+        try:
+            while run.dispatch.waiting or running:
+                while len(running) < workers and (cell_id := run.dispatch.take()):
+                    run.begin(cell_id)
+                    running[threads.submit(Attempt(run.assignment, cell_id).run, scenarios[cell_id])] = cell_id
+                for done in wait(running, return_when=FIRST_COMPLETED).done:
+                    run.finish(running.pop(done), done.result())
+        finally:
+            with cancelling():
+                threads.shutdown()
+    return run.finished

@@ -1,0 +1,17 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from initlab.history import History
+
+STORED = sorted(Path(__file__).parent.glob("**/timeline.json")) + sorted(Path(__file__).parent.glob("*/histories/*"))
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: "/".join(path.parts[-3:]))
+def test_a_stored_timeline_opens_whole(path):
+    stored = json.loads(path.read_text())
+
+    again = History.model_validate(stored).model_dump(mode="json", exclude={"executions": {"__all__": {"pod_uid"}}})
+
+    assert again == stored
