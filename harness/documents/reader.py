@@ -1,16 +1,18 @@
 """Read the Kubernetes objects in a user's YAML or JSON, strictly and within limits. docs/manifests.md states both."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TextIO, TypeVar
+from functools import partial
+from typing import Any, BinaryIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from ..errors import UsageError
 from . import json_values, yaml_values
-from .source_text import MIB, Place, Value, shown
+from .source_text import MIB, Place, Value, no_object, shown, text_of
 
 Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
@@ -20,11 +22,11 @@ STANDARD_INPUT = "-"
 # A large Helm chart renders to about 5 MiB, and YAML is read at a few MiB a second.
 MAX_FILE = 32 * MIB
 
-_HEAD = 64 * 1024
+_BLOCK = 64 * 1024
 
 # A quoted first key tells JSON from YAML's flow style, and from a template's {{.
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
-_DESCRIBED = re.compile(r"^ *Name:[ \t]+\S+ *\n *(Namespace|Priority|Node):[ \t]", re.MULTILINE)
+_DESCRIBED = re.compile(r"^ *Name:[ \t]+\S+ *\r?\n *(Namespace|Priority|Node):[ \t]", re.MULTILINE)
 _TABLE = re.compile(r"^(NAMESPACE +)?NAME +READY +", re.MULTILINE)
 _HAS_KIND = re.compile(r"""^[ -]*["']?(kind|apiVersion)["']? *:""", re.MULTILINE)
 
@@ -86,25 +88,20 @@ def _refuse_kubectl_prose(file: str, head: str) -> None:
             )
 
 
-def _values(file: str, stream: TextIO, any_json_size: bool) -> Iterator[Value]:
-    text = stream.read(_HEAD)
-    is_json = _JSON.match(text)
+def _values(file: str, stream: BinaryIO, dump: bool) -> Iterator[Value]:
+    head = stream.read(_BLOCK)
+    is_json = _JSON.match(text_of(head))
     if not is_json:
-        _refuse_kubectl_prose(file, text)
-    if not (is_json and any_json_size):
-        text += stream.read(MAX_FILE + 1 - len(text))
-        if len(text) > MAX_FILE:
-            fix = "Save it with `kubectl get -o json`, which has no such limit." if any_json_size else "Split it."
+        _refuse_kubectl_prose(file, text_of(head))
+    if not (is_json and dump):
+        rest = stream.read(MAX_FILE + 1 - len(head))
+        if len(head) + len(rest) > MAX_FILE:
+            fix = "Save it with `kubectl get -o json`, which has no such limit." if dump else "Split it."
             raise UsageError(f"{file} is larger than {MAX_FILE // MIB} MiB, the limit for one file.", fix)
-    return json_values.values(file, text, stream.read) if is_json else yaml_values.values(file, text)
-
-
-def _no_object(value: Value) -> UsageError:
-    start = repr(next(iter(value.content)) if isinstance(value.content, dict) else value.content)[:40]
-    return UsageError(
-        f"{value.place}: this is no Kubernetes object, because it has no `kind`. It begins with {start}.",
-        "Pass manifests, or the whole output of `kubectl get -o yaml` or `-o json`.",
-    )
+        if not is_json:
+            return yaml_values.values(file, head + rest)
+        stream = io.BytesIO(rest)
+    return json_values.values(file, head, iter(partial(stream.read, _BLOCK), b""))
 
 
 def _documents(values: Iterable[Value]) -> Iterator[Document]:
@@ -115,14 +112,14 @@ def _documents(values: Iterable[Value]) -> Iterator[Document]:
         if content is None or content == []:
             continue
         if not isinstance(content, dict):
-            raise _no_object(value)
+            raise no_object(value)
         kind = content.get("kind")
         if isinstance(kind, str) and kind.endswith("List") and isinstance(content.get("items", 0), list | None):
             if kind != "List":
                 inherited = {"apiVersion": content.get("apiVersion"), "kind": kind.removesuffix("List")}
-                yield from (Document(each.place, each.content | inherited, each.marked) for each in kindless)
+                yield from (Document(item.place, item.content | inherited, item.marked) for item in kindless)
                 kindless.clear()
-            yield from _documents(Value(value.place, each, value.marked) for each in content["items"] or [])
+            yield from _documents(Value(value.place, item, value.marked) for item in content["items"] or [])
         elif isinstance(kind, str) and kind:
             yield Document(value.place, content, value.marked)
         elif content:
@@ -131,7 +128,7 @@ def _documents(values: Iterable[Value]) -> Iterator[Document]:
         if kindless:
             break
     if kindless:
-        raise _no_object(kindless[0])
+        raise no_object(kindless[0])
 
 
 def _not_empty(file: str, values: Iterable[Value]) -> Iterator[Value]:
@@ -151,12 +148,10 @@ def read(path: str, *, dump: bool = False) -> Iterator[Document]:
     file = name_of(path)
     piped = path == STANDARD_INPUT
     try:
-        with open(sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped) as stream:
-            values = _values(file, stream, any_json_size=dump)
+        with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as stream:
+            values = _values(file, stream, dump)
             yield from _documents(_not_empty(file, values) if dump else values)
-    except UnicodeDecodeError as error:
-        raise UsageError(
-            f"{file} is not UTF-8 text.", "Save it as UTF-8. In PowerShell, use `| Out-File -Encoding utf8`, not `>`."
-        ) from error
+    except UnicodeError as error:
+        raise UsageError(f"{file} is not UTF-8 or UTF-16 text.", "Save it as UTF-8.") from error
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.", "Name a file, or - for standard input.") from error

@@ -29,6 +29,9 @@ class Place:
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 
+    def refusal(self, cause: str, fix: str = "Check that this is the file.") -> UsageError:
+        return UsageError(f"{self}: {cause}.", fix)
+
 
 @dataclass(frozen=True)
 class Value:
@@ -39,17 +42,9 @@ class Value:
     marked: Mapping[str, int] = field(default_factory=dict)
 
 
-def nesting(value: Any) -> int:
-    depth, level = 0, [value] if isinstance(value, dict | list) else []
-    while level:
-        depth += 1
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-    return depth
+def text_of(data: bytes) -> str:
+    """To tell the format, and to explain a refusal. What is parsed is decoded strictly."""
+    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def same(first: Any, second: Any) -> bool:
@@ -58,18 +53,20 @@ def same(first: Any, second: Any) -> bool:
 
 
 def too_deep(place: Place) -> UsageError:
-    return UsageError(f"{place}: values nest more than {MAX_NESTING} deep, the limit.", "Check that this is the file.")
+    return place.refusal(f"values nest more than {MAX_NESTING} deep, the limit")
 
 
 def key_twice(place: Place, key: str, first_line: int) -> UsageError:
-    return UsageError(
-        f"{place}: the key {key[:80]!r} is given twice with different values, first on line {first_line}.",
-        "Keep one of them. If a new object begins between the two, put a line `---` before it.",
-    )
+    fix = "Keep one of them. If a new object begins between the two, put a line `---` before it."
+    return place.refusal(f"the key {key[:80]!r} is given twice with different values, first on line {first_line}", fix)
+
+
+def no_object(value: Value) -> UsageError:
+    start = repr(next(iter(value.content)) if isinstance(value.content, dict) else value.content)[:40]
+    fix = "Pass manifests, or the whole output of `kubectl get -o yaml` or `-o json`."
+    return value.place.refusal(f"this is no Kubernetes object, because it has no `kind`. It begins with {start}", fix)
 
 
 def unrendered(place: Place) -> UsageError:
-    return UsageError(
-        f"{place}: this is a template that has not been rendered.",
-        "Render it first, with `helm template` or `envsubst` for example, and pass the result.",
-    )
+    fix = "Render it first, with `helm template` or `envsubst` for example, and pass the result."
+    return place.refusal("this is a template that has not been rendered", fix)

@@ -1,4 +1,4 @@
-"""Build JSON values from YAML's parsing events, so that each limit holds before the work that it bounds is done."""
+"""Load YAML with PyYAML as kubectl would, so that each limit holds before the work that it bounds is done."""
 
 import base64
 import json
@@ -10,7 +10,18 @@ import yaml
 
 from ..errors import UsageError
 from . import yaml_scalars
-from .source_text import MAX_NESTING, MIB, TEMPLATE_MARK, Place, Value, key_twice, nesting, same, too_deep, unrendered
+from .source_text import (
+    MAX_NESTING,
+    MIB,
+    TEMPLATE_MARK,
+    Place,
+    Value,
+    key_twice,
+    same,
+    text_of,
+    too_deep,
+    unrendered,
+)
 
 # What all the aliases of a file may add, measured as JSON. The API server takes no object above 3 MiB.
 MAX_ALIAS_EXPANSION = 4 * MIB
@@ -25,86 +36,91 @@ _NO_BREAK_SPACE = re.compile(r"^[ -]*\xa0|:\xa0")
 
 
 def _pasted(place: Place) -> UsageError:
-    return UsageError(f"{place}: this line holds a no-break space, as web pages do.", "Replace it with a plain space.")
+    return place.refusal("this line holds a no-break space, as web pages do", "Replace it with a plain space.")
 
 
-class _Builder:
-    def __init__(self, file: str, text: str) -> None:
-        self._file = file
-        self._events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
-        self._expansion = 0
-        self._anchors: dict[str, Any] = {}
+def _nesting(value: Any) -> int:
+    depth, level = 0, [value]
+    while parents := [part for part in level if type(part) is dict or type(part) is list]:
+        depth += 1
+        level = [child for parent in parents for child in (parent.values() if type(parent) is dict else parent)]
+    return depth
+
+
+class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
+    """The C loader, with PyYAML's other composer: the one in C hides aliases, and refuses an anchor set twice.
+
+    Each node's `value` is JSON as soon as it is composed. A whole tree of nodes is 30 times the size of its file.
+    """
+
+    def __init__(self, file: str, data: bytes) -> None:
+        yaml.CSafeLoader.__init__(self, data)
+        yaml.composer.Composer.__init__(self)
+        self._file, self._depth, self._expansion = file, 0, 0
         self._marked: dict[str, int] = {}
         self._item_places: list[Place] = []
 
     def values(self) -> Iterator[Value]:
-        for event in self._events:
-            if isinstance(event, yaml.NodeEvent):
-                self._anchors, self._marked, self._item_places = {}, {}, []
-                content = self._node(event, 0, listing=isinstance(event, yaml.SequenceStartEvent))
-                items = content.get("items") if isinstance(content, dict) else content
-                if isinstance(items, list) and len(items) == len(self._item_places):
-                    for place, item in zip(self._item_places, items, strict=True):
-                        yield Value(place, item, self._marked)
-                    items.clear()
-                yield Value(self._place(event), content, self._marked)
+        while self.check_node():
+            self._marked, self._item_places = {}, []
+            root: Any = self.get_node()
+            items = root.value.get("items") if isinstance(root.value, dict) else root.value
+            if isinstance(items, list) and len(items) == len(self._item_places):
+                for place, item in zip(self._item_places, items, strict=True):
+                    yield Value(place, item, self._marked)
+                items.clear()
+            yield Value(self._place(root), root.value, self._marked)
 
-    def _place(self, event: Any) -> Place:
-        return Place(self._file, event.start_mark.line + 1)
+    def _place(self, part: Any) -> Place:
+        return Place(self._file, part.start_mark.line + 1)
 
-    def _until(self, end: type[yaml.Event]) -> Iterator[Any]:
-        while not isinstance(event := next(self._events), end):
-            yield event
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> None:
+        """Guess no tags: `yaml_scalars` has kubectl's rules."""
 
-    def _node(self, event: Any, depth: int, listing: bool = False) -> Any:
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event: Any = self.peek_event()
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event, depth)
+            return self._alias(self.get_event())
         if event.tag not in _TAGS:
-            raise UsageError(
-                f"{self._place(event)}: the tag {event.tag[:80]!r} means nothing to Kubernetes.",
-                "Quote the value if it is text, or pass the output of the tool that knows this tag.",
-            )
-        value: Any
+            fix = "Quote the value if it is text, or pass the output of the tool that knows this tag."
+            raise self._place(event).refusal(f"the tag {event.tag[:80]!r} means nothing to Kubernetes", fix)
         if isinstance(event, yaml.ScalarEvent):
-            value = self._scalar(event)
-        elif depth >= MAX_NESTING:
+            node: Any = self.compose_scalar_node(event.anchor)  # type: ignore[arg-type]  # the stub is wrong
+            node.value = self._scalar(event)
+            return node
+        if self._depth >= MAX_NESTING:
             raise too_deep(self._place(event))
-        elif isinstance(event, yaml.MappingStartEvent):
-            value = self._mapping(depth + 1)
-        else:
-            value = []
-            for each in self._until(yaml.SequenceEndEvent):
-                if listing:
-                    self._item_places.append(self._place(each))
-                value.append(self._node(each, depth + 1))
-        if event.anchor:
-            self._anchors[event.anchor] = value
-        return value
+        is_mapping = isinstance(event, yaml.MappingStartEvent)
+        if is_mapping and event.flow_style and parent and index is None:  # as a key, which is how YAML reads {{ name }}
+            raise unrendered(self._place(event))
+        self._depth += 1
+        node = self.compose_mapping_node(event.anchor) if is_mapping else self.compose_sequence_node(event.anchor)
+        self._depth -= 1
+        if not is_mapping and (not parent or (self._depth == 1 and getattr(index, "value", None) == "items")):
+            self._item_places = [self._place(item) for item in node.value]
+        node.value = self._mapping(node.value) if is_mapping else [item.value for item in node.value]
+        return node
 
-    def _alias(self, event: Any, depth: int) -> Any:
+    def _alias(self, event: Any) -> yaml.Node:
         """A copy, so that changing one use of an anchor leaves the others alone."""
-        if event.anchor not in self._anchors:
-            raise UsageError(
-                f"{self._place(event)}: the alias *{event.anchor[:80]} has no complete anchor before it.",
-                "Define the anchor earlier in the same document, or quote the value if it is text.",
-            )
-        value = self._anchors[event.anchor]
-        text = json.dumps(value)
+        anchored = self.anchors.get(event.anchor)
+        if not anchored or not anchored.end_mark:
+            fix = "Define the anchor earlier in the same document, or quote the value if it is text."
+            raise self._place(event).refusal(f"the alias *{event.anchor[:80]} has no complete anchor before it", fix)
+        text = json.dumps(anchored.value)
         self._expansion += len(text)
         if self._expansion > MAX_ALIAS_EXPANSION:
-            raise UsageError(
-                f"{self._place(event)}: aliases expand to more than {MAX_ALIAS_EXPANSION // MIB} MiB, the limit.",
-                "Use fewer aliases, or split the file.",
-            )
-        if depth + nesting(value) > MAX_NESTING:
+            cause = f"aliases expand to more than {MAX_ALIAS_EXPANSION // MIB} MiB, the limit"
+            raise self._place(event).refusal(cause, "Use fewer aliases, or split the file.")
+        if self._depth + _nesting(anchored.value) > MAX_NESTING:
             raise too_deep(self._place(event))
-        return json.loads(text)
+        return yaml.ScalarNode(anchored.tag, json.loads(text), event.start_mark, event.end_mark)
 
     def _scalar(self, event: Any) -> yaml_scalars.Scalar:
         text: str = event.value
-        if _NO_BREAK_SPACE.search(text) and not event.style:
+        if "\xa0" in text and not event.style and _NO_BREAK_SPACE.search(text):
             raise _pasted(self._place(event))
-        if TEMPLATE_MARK.search(text):
+        if "{" in text and TEMPLATE_MARK.search(text):
             self._marked.setdefault(text, event.start_mark.line + 1)
         if event.tag in _TEXT_TAGS or (event.style and not event.tag):
             return text
@@ -113,72 +129,62 @@ class _Builder:
                 return base64.b64decode(text).decode(errors="replace")
             return yaml_scalars.plain(text)
         except ValueError as error:
-            raise UsageError(f"{self._place(event)}: {error}.", "Quote the value if it is text.") from error
+            raise self._place(event).refusal(str(error), "Quote the value if it is text.") from error
 
-    def _key(self, event: Any, depth: int) -> str:
-        if isinstance(event, yaml.MappingStartEvent) and event.flow_style:  # how YAML reads {{ name }}
-            raise unrendered(self._place(event))
-        key = self._node(event, depth)
-        if key is None or isinstance(key, dict | list):
-            raise UsageError(f"{self._place(event)}: this key is null, a list or a mapping.", "Write it in quotes.")
-        return key if isinstance(key, str) else json.dumps(key)
-
-    def _mapping(self, depth: int) -> dict[str, Any]:
+    def _mapping(self, pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        written: dict[str, int] = {}
-        for event in self._until(yaml.MappingEndEvent):
-            key = self._key(event, depth)
-            value = self._node(next(self._events), depth, listing=depth == 1 and key == "items" and key not in written)
-            merge = key == "<<" and not getattr(event, "style", None)
-            added = self._merged(event, value) if merge else {key: value}
+        lines: dict[str, int] = {}
+        for key, node in pairs:
+            if not isinstance(name := key.value, str):
+                if name is None or isinstance(name, dict | list):
+                    raise self._place(key).refusal("this key is null, a list or a mapping", "Write it in quotes.")
+                name = json.dumps(name)
+            merge = name == "<<" and not key.style
             # A merge after a key overrides it for kubectl and not for other tools, so that is a conflict too.
-            for name, each in added.items():
-                if name in written and not same(mapping[name], each):
-                    raise key_twice(self._place(event), name, written[name])
-            mapping |= added
+            for added, value in self._merged(key, node.value).items() if merge else [(name, node.value)]:
+                if added in lines and not same(mapping[added], value):
+                    raise key_twice(self._place(key), added, lines[added])
+                mapping[added] = value
             if not merge:
-                written.setdefault(key, event.start_mark.line + 1)
+                lines.setdefault(name, key.start_mark.line + 1)
         return mapping
 
-    def _merged(self, event: Any, value: Any) -> dict[str, Any]:
+    def _merged(self, key: yaml.Node, value: Any) -> dict[str, Any]:
         sources = value if isinstance(value, list) else [value]
-        if not all(isinstance(each, dict) for each in sources):
-            raise UsageError(f"{self._place(event)}: `<<` can merge only mappings.", "Write it like `<<: *defaults`.")
-        return {key: each for source in reversed(sources) for key, each in source.items()}
+        if not all(isinstance(source, dict) for source in sources):
+            raise self._place(key).refusal("`<<` can merge only mappings", "Write it like `<<: *defaults`.")
+        return dict(pair for source in reversed(sources) for pair in source.items())
 
 
-def _syntax_error(file: str, text: str, error: yaml.MarkedYAMLError) -> UsageError:
+def _syntax_error(file: str, lines: list[str], error: yaml.MarkedYAMLError) -> UsageError:
     """libyaml names the token that it tripped over. Users need to hear of the tab or the template behind it."""
-    marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+    places = [Place(file, mark.line + 1) for mark in (error.problem_mark, error.context_mark) if mark]
     if "nesting depth" in str(error.problem):  # libyaml scans ahead, and so may meet its own higher limit first
-        return too_deep(Place(file, marks[0].line + 1))
-    lines = text.split("\n")
-    for mark in marks:
-        line = "".join(lines[mark.line : mark.line + 1])
+        return too_deep(places[0])
+    for place in places:
+        line = "".join(lines[place.line - 1 : place.line])
         if re.match(r"[ -]*\t", line):
-            return UsageError(f"{file}:{mark.line + 1}: this line is indented with a tab.", "YAML takes only spaces.")
+            return place.refusal("this line is indented with a tab", "YAML takes only spaces.")
         if _NO_BREAK_SPACE.search(line):
-            return _pasted(Place(file, mark.line + 1))
+            return _pasted(place)
         if line.startswith("```"):
-            return UsageError(f"{file}:{mark.line + 1}: this line is a Markdown fence.", "Remove it.")
+            return place.refusal("this line is a Markdown fence", "Remove it.")
         if "{{" in line or "{%" in line or line.lstrip().startswith("${"):
-            return unrendered(Place(file, mark.line + 1))
-    context = f" {error.context} from line {marks[-1].line + 1}" if error.context else ""
-    return UsageError(
-        f"{file}:{marks[0].line + 1}: this is not valid YAML: {error.problem}{context}.",
-        "Check the indentation and the quotes there.",
-    )
+            return unrendered(place)
+    context = f" {error.context} from line {places[-1].line}" if error.context else ""
+    fix = "Check the indentation and the quotes there."
+    return places[0].refusal(f"this is not valid YAML: {error.problem}{context}", fix)
 
 
-def values(file: str, text: str) -> Iterator[Value]:
+def values(file: str, data: bytes) -> Iterator[Value]:
     """Every document. A list's items come one by one, and then the list without them."""
     try:
-        yield from _Builder(file, text).values()
+        yield from _Loader(file, data).values()
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(file, text, error) from error
+        raise _syntax_error(file, text_of(data).splitlines(), error) from error
     except yaml.reader.ReaderError as error:
-        line = text.encode().count(b"\n", 0, error.position) + 1
-        raise UsageError(
-            f"{file}:{line}: this line holds a control character.",
-            "Save the file as plain UTF-8 text, without a terminal's colour codes.",
-        ) from error
+        if "control" not in error.reason:
+            raise UnicodeError(error.reason) from error
+        place = Place(file, len(f"{text_of(data[: error.position])}.".splitlines()))
+        fix = "Save the file as plain UTF-8 text, without a terminal's colour codes."
+        raise place.refusal("this line holds a control character", fix) from error

@@ -1,6 +1,8 @@
 """The reader of users' YAML and JSON."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -46,10 +48,12 @@ def read(tmp_path_factory):
         ('{"kind": "List", "items": []}', []),
         ('{"kind": "PodList", "items": null}', []),
         ("", []),
+        (POD_YAML.encode("utf-16"), [1]),
+        (f"[\r\n{POD_JSON},\r{POD_JSON}]".encode("utf-16"), [2, 3]),
     ],
 )
 def test_accepted_forms_give_the_objects_and_their_lines(read, text, lines):
-    assert [(each.object, each.place.line) for each in read(text)] == [(POD, line) for line in lines]
+    assert [(found.object, found.place.line) for found in read(text)] == [(POD, line) for line in lines]
 
 
 # Each as kubectl 1.34.3 printed it for `kubectl label --local -o json`.
@@ -83,6 +87,20 @@ def test_an_alias_is_a_copy(read):
     assert found.object["a"] == [{"p": 1}]
 
 
+def test_an_anchor_may_be_set_again(read):
+    assert read("kind: X\nv: [&a 1, *a, &a [2], *a]\n")[0].object["v"] == [1, 1, [2], [2]]
+
+
+def test_json_numbers_are_read_as_kubectl_writes_them(read):
+    [found] = read('{"kind": "X", "v": [1.0, 1e3, 0.1, 18446744073709552000]}')
+    assert repr(found.object["v"]) == "[1, 1000, 0.1, 18446744073709552000]"
+
+
+def test_the_first_half_of_a_character_stays_visible(read):
+    [found] = read(r'{"kind": "X", "v": ["\ud800", "\ud800\u0041", "\\ud800", "\ud83d\ude00"]}')
+    assert found.object["v"] == [r"\ud800", r"\ud800A", r"\ud800", "\N{GRINNING FACE}"]
+
+
 LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 30))
 DEEP = "[" * 60 + "%s" + "]" * 60
 
@@ -112,7 +130,17 @@ REFUSED = {
     "no-break indentation": ("kind: Pod\nmetadata:\n\xa0\xa0name: a\n", ":3: .*no-break space"),
     "no-break space after a key": ("kind: Pod\na:\xa0b\nc: d\n", ":2: .*no-break space"),
     "Markdown fence": (f"```yaml\n{POD_YAML}```\n", ":1: .*Markdown"),
-    "UTF-16": (POD_YAML.encode("utf-16"), "not UTF-8"),
+    "Latin-1": ("kind: Pod\na: é\n".encode("latin-1"), "not UTF-8"),
+    "Latin-1 in JSON": ('{"kind": "é"}'.encode("latin-1"), "not UTF-8"),
+    "colour codes in UTF-16": ("kind: Pod\n\x1b[31ma: b\n".encode("utf-16"), ":2: .*control character"),
+    "tab in UTF-16": ("kind: Pod\r\na:\r\n\tb: c\r\n".encode("utf-16"), ":3: .*tab"),
+    "variable in JSON": ('{"kind": "Pod",\n"' + "é" * 40 + '": ${B}}', ":2: .*template"),
+    "huge exponent": ('{"kind": "Pod",\n"a": 1e999}', ":2: .*cannot store"),
+    "thousands of digits": ('{"kind": "Pod",\n"a": ' + "1" * 5000 + "}", ":2: .*cannot store"),
+    "half a character": ('{"kind": "Pod",\n"a": "\\udc00"}', ":2: .*half of a character"),
+    "open string after the JSON": (POD_JSON + '\n"a', ":2: the JSON ends"),
+    "text as an item": (f'[{POD_JSON},\n\n"a"]', ":3: .*no `kind`"),
+    "items twice": ('{"items": [],\n"items": [], "kind": "List"}', ":2: .*twice"),
     "prose": ("hello\n", ":1: .*no `kind`"),
     "no kind": (f"{POD_YAML}---\nmetadata: {{}}\n---\n{POD_YAML}", ":6: .*no `kind`"),
     "item with no kind": ("kind: List\nitems:\n- a: b\n", ":3: .*no `kind`"),
@@ -144,10 +172,12 @@ def test_the_limit_on_nesting_is_exact(read, start):
 
 def test_only_a_json_dump_may_exceed_the_limit_on_a_file(read, monkeypatch):
     monkeypatch.setattr(reader, "MAX_FILE", 70_000)
-    monkeypatch.setattr(json_values, "MAX_OBJECT", 100)  # so that the window moves many times
+    monkeypatch.setattr(json_values, "MAX_OBJECT", 100)  # which holds for an item, and not for the list
     listing = '{"items": [' + ",\n".join([POD_JSON] * 2000) + '], "kind": "List"}'
 
-    assert [(each.object, each.place.line) for each in read(listing, dump=True)] == [(POD, n + 1) for n in range(2000)]
+    assert [(found.object, found.place.line) for found in read(listing, dump=True)] == [
+        (POD, n + 1) for n in range(2000)
+    ]
     with pytest.raises(UsageError, match="limit for one file"):
         read(listing)
     with pytest.raises(UsageError, match="-o json"):
@@ -159,6 +189,26 @@ def test_one_json_object_has_a_limit(read, monkeypatch, length):
     monkeypatch.setattr(json_values, "MAX_OBJECT", 100)
     with pytest.raises(UsageError, match="limit for one object"):
         read(json.dumps({"items": [{"kind": "x" * length}]}), dump=True)
+
+
+@pytest.mark.parametrize("indent", [0, 2, 4, 10])
+@pytest.mark.parametrize(("damage", "cause"), [('"name": "b", ', "twice"), (", ", "not valid JSON")])
+def test_lines_are_exact_far_into_a_dump(read, indent, damage, cause):
+    text = '{"kind": "List", "items": []}\n'
+    text += json.dumps({"items": [POD | {"spec": [{"a": "{"}]}] * 2000, "kind": "List"}, indent=indent)
+    starts = [number for number, line in enumerate(text.split("\n")) if "apiVersion" in line]
+    assert [found.place.line for found in read(text, dump=True)] == starts
+
+    at = text.rindex('"name"')
+    with pytest.raises(UsageError, match=f":{starts[-1] + 4}: .*{cause}"):
+        read(text[:at] + damage + text[at:], dump=True)
+
+
+@pytest.mark.parametrize("text", [f"{POD_YAML}a: 1\na: 2", '{"kind": "Pod",\n\n\n\n"a": 1,\n"a": 2}'])
+def test_a_pipe_has_lines_too(text):
+    script = "from initlab.documents import reader; list(reader.read('-', dump=True))"
+    result = subprocess.run([sys.executable, "-c", script], input=text, capture_output=True, text=True)
+    assert "<stdin>:6: the key 'a' is given twice with different values, first on line 5" in result.stderr
 
 
 def test_an_empty_dump_is_refused_but_an_empty_list_is_not(read):
@@ -185,7 +235,7 @@ _VALUES = st.recursive(
 def test_any_value_survives_yaml_and_json(read, value):
     manifest = {"kind": "X", "v": value}
     for text in (json.dumps(manifest), yaml.safe_dump(manifest, default_style='"')):
-        assert [each.object for each in read(text)] == [manifest]
+        assert [found.object for found in read(text)] == [manifest]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
@@ -196,4 +246,4 @@ def test_a_damaged_file_is_read_or_refused_by_name(read, text, at, damage):
     except UsageError as refusal:
         assert "in.yaml" in str(refusal)
     else:
-        assert all(json.loads(json.dumps(each.object))["kind"] for each in found)
+        assert all(json.loads(json.dumps(document.object))["kind"] for document in found)
