@@ -2,6 +2,7 @@
 
 make bench                         # all rows: over an hour
 make bench ARGS="start_up memory"  # chosen rows
+ROUNDS=1 make bench                # one sample of each, not the median of three
 """
 
 import os
@@ -17,7 +18,7 @@ from typing import NamedTuple
 from support.command import INITLAB, environment, initlab
 from support.host import Enclosure
 
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 ONE = "1.34.3"
 TEN = "1.17.5,1.20.3,1.21.2,1.22.4,1.23.6,1.25.3,1.29.4,1.31.4,1.33.4,1.34.3"
 WHOLE = (f"--kube={ONE}",)
@@ -63,8 +64,8 @@ def _run(arguments: tuple[str, ...], sampled: bool) -> Cost:
 
 @cache
 def cost(*arguments: str) -> Cost:
-    """Only the runs that `memory` reports are sampled, as that takes processor time too."""
-    samples = [_run(arguments, arguments in (CORE, WHOLE)) for _ in range(ROUNDS)]
+    """Only the runs that `memory` and `cells` report are sampled, as that takes processor time too."""
+    samples = [_run(arguments, arguments in (CORE, WHOLE) or "--repeat" in arguments) for _ in range(ROUNDS)]
     return Cost(*map(median, zip(*samples, strict=True)))
 
 
@@ -85,8 +86,9 @@ def start_up() -> None:
 
 
 def slowest() -> None:
-    alone = cost("unstarted_app_stays_waiting", *WHOLE)
-    ratio("core against its slowest case", cost(*CORE).seconds, alone.seconds, "at most 1.25")
+    name = "cronjob_failed_init_fails_job"
+    alone = cost(name, *WHOLE)
+    ratio(f"core against its slowest case, {name}", cost(*CORE).seconds, alone.seconds, "at most 1.25")
 
 
 def whole() -> None:
@@ -108,7 +110,12 @@ def serial() -> None:
     ratio("core one case after another, against core", cost(*CORE, "-n0").seconds, cost(*CORE).seconds, "at least 4")
 
 
-ROWS = {each.__name__: each for each in (start_up, slowest, whole, memory, versions, serial)}
+def cells() -> None:
+    few, many = (cost("init_cannot_share_app_name", *WHOLE, "-n2", "--repeat", str(n)).own_cpu for n in (100, 1000))
+    ratio("the harness's CPU time for 1,000 cells against 100", many, few, "at most 12")
+
+
+ROWS = {each.__name__: each for each in (start_up, slowest, whole, memory, versions, serial, cells)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - ROWS.keys():
