@@ -14,7 +14,7 @@ from ...runtimes import RUNTIMES
 from ...supply import binaries
 from ...supply.images import tar_of
 from ...target import Target
-from ...waiting import TimedOut, wait_until
+from ...waiting import TimedOut, scaled, wait_until
 from ..access import Access, ByContainer
 from ..facts import is_ready, read_facts
 from ..kubelet import kubelet_config
@@ -22,11 +22,17 @@ from ..registry import ClusterDir, leftovers
 from . import engine, node_images
 from .driver import Driver
 
+_KUBEADM_SECONDS = 240  # kubeadm's own wait for the control plane
+
 
 def configuration(name: str, target: Target) -> Json:
     parted = (flag.lstrip("-").partition("=") for flag in ("--v=3", *target.settings.flags))
     flags = {name: value if equals else "true" for name, equals, value in parted}
+    # One node needs no leader, and on a busy machine a leader that renews its lease too late exits.
+    alone = {"extraArgs": {"leader-elect": "false"}}
+    patient = {"timeoutForControlPlane": f"{scaled(_KUBEADM_SECONDS):.0f}s"}
     patches = [
+        {"kind": "ClusterConfiguration", "apiServer": patient, "controllerManager": alone, "scheduler": alone},
         {"kind": "KubeletConfiguration", **kubelet_config(target)},
         {"kind": "InitConfiguration", "nodeRegistration": {"kubeletExtraArgs": flags}},
     ]

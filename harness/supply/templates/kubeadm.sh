@@ -10,6 +10,10 @@ if [ "${1:-}" = init ]; then
             ctr --namespace=k8s.io images tag initlab.invalid/control-plane:1 "$name" ;;
         esac
     done
-    set -- "$@" --skip-phases=preflight,addon  # this flag replaces what kind has configured
+    # Three readiness probes a second, each with a TLS handshake, would starve a slow CPU.
+    /usr/bin/kubeadm init phase control-plane all --config=/kind/kubeadm.conf
+    /usr/bin/kubeadm init phase etcd local --config=/kind/kubeadm.conf
+    sed -i 's/periodSeconds: 1$/periodSeconds: 10/' /etc/kubernetes/manifests/*.yaml
+    set -- "$@" --skip-phases=preflight,control-plane,etcd,addon  # this flag replaces what kind has configured
 fi
 exec /usr/bin/kubeadm "$@"
