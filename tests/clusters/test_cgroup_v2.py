@@ -1,12 +1,10 @@
 """The local provider on cgroup v2 under systemd, in a qemu guest. `make test-vm` runs this; ACCEL=kvm speeds it up."""
 
-import shlex
-
 import pytest
 
 from support.clusters import NEW, OLD
-from support.command import INITLAB, initlab, results, verdicts
-from support.guest import run_in_guest
+from support.command import initlab, results, verdicts
+from support.guest import SLOW, booted
 
 pytestmark = [pytest.mark.real, pytest.mark.long]
 
@@ -22,15 +20,12 @@ RUNS = {
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     initlab("fetch", "--kube", f"{OLD},1.25.3,{NEW}").expect(0)
-    # An emulated processor is some ten times slower. One case at a time saves starting workers on it.
-    common = ["--exact", "--timeout-scale=4", "-n0"]
-    script = "".join(
-        f"{shlex.join([*INITLAB, 'run', *each, *common, f'--out={name}'])}\n" for name, each in RUNS.items()
-    )
-    script += "sleep 5; find /sys/fs/cgroup -name 'initlab-*' > leftovers\n"
-    folder = run_in_guest(tmp_path_factory.mktemp("guest"), script, timeout=5400)
-    print((folder / "job.log").read_text())
-    return folder
+    with booted(tmp_path_factory.mktemp("guest")) as guest:
+        for name, arguments in RUNS.items():
+            # One case at a time saves starting workers on an emulated CPU.
+            print(guest.initlab("run", *arguments, "--exact", SLOW, "-n0", f"--out={name}").text)
+        guest.run(["sh", "-c", "sleep 5; find /sys/fs/cgroup -name 'initlab-*' > leftovers"]).expect(0)
+    return guest.shared
 
 
 def test_the_removal_bug_shows_as_on_v1_and_too_old_a_kubelet_is_skipped(out):

@@ -1,106 +1,180 @@
-"""The kind provider, on a private Docker engine and node images built with no registry. `make test-kind` runs this."""
+"""The kind provider, on a private Docker engine in a qemu guest. `make test-kind` runs this.
 
-import os
-import re
+A node takes minutes to start there, so two nodes carry all the checks, and two more are ended while they start.
+"""
+
+import json
+import shutil
 import signal
-import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from initlab.kube.manifests import BUSYBOX
-from initlab.supply import binaries, node_files
-from initlab.waiting import wait_until
+from initlab.supply import binaries, cache, kind_image, node_files
 from support.clusters import NEW, OLD
-from support.command import INITLAB, cells, environment, initlab, results, verdicts
-from support.host import host_state
-from support.private_docker import private_docker
+from support.command import INITLAB, cells, initlab, results
+from support.guest import SLOW, booted
 
 pytestmark = [pytest.mark.real, pytest.mark.long]
+
+HERE = Path(__file__).parent
+REMOVAL, PROXY = "removed_init_not_rerun", "init_leaves_created_state"
+CORE = [REMOVAL, "removed_init_keeps_hosts_edit", "oom_init_fails_pod"]
+IMAGE = "mirror.invalid/busybox:2"
+RUN = ["run", "--provider=kind", "--exact", "-n0", SLOW, "--kubelet-config=nodeStatusUpdateFrequency=10s"]
+
+
+class Engine:
+    """The user has a kubeconfig and a kind cluster of their own."""
+
+    def __init__(self, guest):
+        self.guest = guest
+        self._kubeconfig = guest.shared / "kubeconfig"
+        self._kubeconfig.write_text("# mine\n")
+        job = guest.start([sys.executable, "-m", "support.private_docker"], {"PYTHONPATH": HERE.parent})
+        way_in = json.loads(job.first_line())
+        self._prefix, self._env = way_in["prefix"], way_in["env"] | {"KUBECONFIG": self._kubeconfig}
+        self.docker("load", "--input", f"{node_files.node_files()}/{node_files.IMAGES}")
+        self.docker("tag", BUSYBOX, IMAGE)
+        self._theirs = self.docker("create", "--label=io.x-k8s.kind.cluster=kind", BUSYBOX)
+
+    def start(self, *argv):
+        return self.guest.start([*self._prefix, *argv], self._env)
+
+    def docker(self, *arguments):
+        return self.start("docker", *arguments).wait().expect(0).out.strip()
+
+    def initlab(self, *arguments):
+        return self.guest.initlab(*arguments, prefix=self._prefix, env=self._env)
+
+    def has_node(self):
+        return "initlab-kind-" in self.docker("ps")
+
+    def assert_only_the_users_things_are_left(self):
+        assert self.docker("ps", "--all", "--quiet", "--no-trunc") == self._theirs
+        assert self._kubeconfig.read_text() == "# mine\n"
+
+
+@contextmanager
+def node_image_roots(folder):
+    """What `fetch --node-image` gives to Docker. It is written here, where that takes seconds."""
+    roots = {version: folder / f"{version}.tar" for version in (NEW, OLD)}
+    try:
+        for version, path in roots.items():
+            with path.open("wb") as archive:
+                kind_image.write_root(version, archive)
+        yield roots
+    finally:
+        for path in roots.values():
+            path.unlink(missing_ok=True)
 
 
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
-    before = host_state()
-    with private_docker(tmp_path_factory.mktemp("engine")) as started:
-        initlab("fetch", "--node-image", "--kube", f"{OLD},{NEW}", env=started.env).expect(0)
+    folder = tmp_path_factory.mktemp("guest")
+    binaries.kind()
+    with node_image_roots(folder) as roots, booted(folder) as guest:
+        started = Engine(guest)
+        command = ["docker", "import", *(f"--change={each}" for each in kind_image.INSTRUCTIONS)]
+        started.start(*command, roots[NEW], f"initlab/node:v{NEW}").wait().expect(0)
+        started.old_image = started.start(*command, roots[OLD], f"initlab/node:v{OLD}")  # while the first node starts
         yield started
-    assert host_state() == before
 
 
-@pytest.fixture
-def on_kind(engine, tmp_path):
-    """The user has a kubeconfig and a kind cluster of their own, and both must be as they were."""
-    (kubeconfig := tmp_path / "kubeconfig").write_text("# mine\n")
-    label = "--label=io.x-k8s.kind.cluster=kind"
-    theirs = engine.docker("create", label, "--entrypoint=true", f"initlab/node:v{NEW}")
-    options = {"prefix": engine.prefix, "env": engine.env | {"KUBECONFIG": kubeconfig}}
-    yield lambda *arguments: initlab(*arguments, **options)
-    assert engine.docker("ps", "--all", "--quiet", "--no-trunc") == theirs
-    assert kubeconfig.read_text() == "# mine\n"
-    engine.docker("rm", theirs)
+@pytest.fixture(scope="module")
+def kubelet(engine):
+    """Stands for the user's own build: it behaves as the release does, and has another checksum."""
+    path = Path(shutil.copy(binaries.kubernetes(NEW) / "kubelet", engine.guest.shared))
+    with path.open("ab") as file:
+        file.write(b"patched")
+    yield path
+    path.unlink()
 
 
-def test_core_verdicts_equal_the_local_providers(on_kind, tmp_path):
-    core = ["run", "-m", "core", "--exact", "--kube", f"{OLD},{NEW}", "--out"]
-
-    on_kind(*core, tmp_path / "kind", "--provider=kind").expect(0)
-    initlab(*core, tmp_path / "local", "--provider=local").expect(0)
-
-    assert len(verdicts(tmp_path / "kind")) == 36
-    assert verdicts(tmp_path / "kind") == verdicts(tmp_path / "local")
-    logs = tmp_path.glob("kind/evidence/*/removed_init_not_rerun/kubelet.log")
-    assert ["count-file-init" in each.read_text() for each in logs] == [True, True]
-
-
-def test_another_kubelet_with_settings_gates_an_image_and_node_faults(engine, on_kind, tmp_path):
-    engine.docker("load", "--input", f"/{node_files.IMAGES}")
-    engine.docker("tag", BUSYBOX, "mirror.invalid/busybox:2")
-    (tmp_path / "own.py").write_text(
-        "def test_settings(apply, expect):\n"
-        "    config = apply._namespace.api.kubelet_config(apply._namespace.placement.node_name)\n"
-        "    expect('applied', (config['maxPods'], config['featureGates']) == (77, {'MemoryQoS': True}), config)\n"
-    )
-    flags = ["--node-image", f"initlab/node:v{NEW}", "--kubelet", binaries.kubernetes("1.34.0") / "kubelet"]
-    flags += ["--kubelet-config=maxPods=77", "--feature-gates=MemoryQoS=true", "--image=mirror.invalid/busybox:2"]
-    cases = [tmp_path / "own.py", "all_inits_rerun_after_reboot", "init_leaves_created_state"]
-
-    on_kind("run", *cases, "--provider=kind", *flags, "--out", tmp_path / "out").expect(0, "2 pass, 1 skipped")
-
-    assert "CRI proxy" in cells(tmp_path / "out")["init_leaves_created_state"]["detail"]
-    assert [each["kubernetes"] for each in results(tmp_path / "out")["targets"].values()] == ["1.34.0"]
+@pytest.fixture(scope="module")
+def new(engine, kubelet):
+    """The results of kind_cases.py."""
+    out = engine.guest.shared / "new"
+    flags = [f"--node-image=initlab/node:v{NEW}", f"--kubelet={kubelet}", f"--image={IMAGE}"]
+    flags += ["--kubelet-config=clusterDomain=initlab.test", "--kubelet-flag=--cluster-dns=10.96.0.53"]
+    flags += ["--feature-gates=HostnameOverride=true"]
+    engine.initlab(*RUN, HERE / "kind_cases.py", PROXY, *flags, "--out", out).expect(0)
+    return out
 
 
-def test_up_shell_and_down(on_kind):
-    on_kind("up", "--provider=kind", "--kube", NEW).expect(0)
+def test_core_verdicts_equal_the_local_providers(new, tmp_path):
+    initlab("run", *CORE, "--provider=local", "--exact", "--kube", NEW, "--out", tmp_path / "out").expect(0)
+
+    for case in CORE:
+        on_kind, on_local = cells(new)[f"queued_{case}"], cells(tmp_path / "out")[case]
+        assert (on_kind["provider"], on_kind["kubernetes"]) == ("kind", NEW)
+        assert on_kind["verdict"] == on_local["verdict"], case
+
+
+def test_the_evidence_has_the_kubelets_log(new):
+    assert "count-file-init" in (new / cells(new)[f"queued_{REMOVAL}"]["evidence"] / "kubelet.log").read_text()
+
+
+def test_the_users_kubelet_settings_gates_and_image_are_applied(new, kubelet):
+    assert [each["kubelet_sha256"] for each in results(new)["targets"].values()] == [cache.sha256(kubelet)]
+    assert cells(new)["settings_are_applied"]["verdict"] == "pass"
+
+
+def test_the_node_can_be_rebooted(new):
+    assert cells(new)["queued_all_inits_rerun_after_reboot"]["verdict"] == "pass"
+
+
+def test_a_case_that_needs_the_cri_proxy_is_skipped(new):
+    assert cells(new)[PROXY]["verdict"] == "skipped"
+    assert "CRI proxy" in cells(new)[PROXY]["detail"]
+
+
+@pytest.mark.usefixtures("new")
+def test_a_run_removes_its_node_and_touches_nothing_of_the_users(engine):
+    engine.assert_only_the_users_things_are_left()
+
+
+def test_an_old_node_reproduces_the_removal_bug_and_is_kept_for_a_shell_until_down(engine):
+    out = engine.guest.shared / "old"
+    engine.old_image.wait().expect(0)
     try:
-        on_kind("shell", "-c", "kubectl get nodes && containers").expect(0, f"v{NEW}", "kube-apiserver")
+        engine.initlab(*RUN, REMOVAL, "--kube", OLD, "--keep", "--out", out).expect(0)
+        engine.initlab("shell", "-c", "kubectl get nodes && containers").expect(0, f"v{OLD}", "kube-apiserver")
     finally:
-        on_kind("down").expect(0)
+        down = engine.initlab("down")
+
+    assert cells(out)[REMOVAL]["verdict"] == "reproduced"
+    assert "count-file-init" in (out / cells(out)[REMOVAL]["evidence"] / "kubelet.log").read_text()
+    down.expect(0, "is down")
+    engine.assert_only_the_users_things_are_left()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_the_node_goes_on_ctrl_c_or_with_clean(engine, on_kind, tmp_path, number):
-    argv = [
-        *engine.prefix,
-        *INITLAB,
-        "run",
-        "init_runs_once",
-        "--provider=kind",
-        "--kube",
-        NEW,
-        "--out",
-        tmp_path / "o",
-    ]
-    how = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(argv, env=environment(engine.env), **how) as process:
-        wait_until(lambda: re.search("initlab-kind-", engine.docker("ps")), "the node")
-        os.killpg(process.pid, number)
-    if number == signal.SIGKILL:
-        on_kind("clean").expect(0, "Removed 1 leftover cluster")
-    else:
-        assert process.returncode == 130
+def interrupted(engine, number):
+    job = engine.start(*INITLAB, *RUN, "init_runs_once", "--kube", NEW, f"--out={number.name}")
+    engine.guest.wait(lambda: job.ended() or engine.has_node(), "the node", interval=5)
+    assert not job.ended(), job.wait().text
+    job.signal(number)
+    return job.wait()
 
 
-def test_wrong_calls(on_kind):
-    on_kind("run", "--provider=kind", "--runtime=docker").expect(2, "containerd only", "--provider local")
-    on_kind("run", "--provider=kind", "--kube=1.9").expect(2, "not on offer for kind")
+def test_ctrl_c_removes_a_node_that_is_starting(engine):
+    interrupted(engine, signal.SIGINT).expect(130)
+
+    engine.assert_only_the_users_things_are_left()
+
+
+def test_clean_removes_the_node_of_a_killed_run(engine):
+    interrupted(engine, signal.SIGKILL)
+    assert engine.has_node()
+
+    engine.initlab("clean").expect(0, "Removed 1 leftover cluster")
+
+    engine.assert_only_the_users_things_are_left()
+
+
+def test_usage_errors(engine):
+    engine.initlab("up", "--provider=kind", "--runtime=docker").expect(2, "containerd only", "--provider local")
+    engine.initlab("up", "--provider=kind", "--kube=1.9").expect(2, "1.9", "for kind")

@@ -1,12 +1,14 @@
-"""A Docker engine for kind that cannot reach the machine: it runs inside an empty `local` node.
+"""A Docker engine for kind, inside an empty `local` node, inside the qemu guest.
 
-There it has its own network, mounts, processes and cgroups, read-only /sys and sysctls, and no disks or
-terminals to hand to a privileged container.
+A kind node is a privileged container that runs systemd. Namespaces do not keep it from the kernel beneath, so this
+engine starts on no kernel but the guest's.
 """
 
+import json
 import os
+import signal
+import tempfile
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from initlab.clusters.local import components
@@ -16,21 +18,14 @@ from initlab.node_ops.namespace_shell import NamespaceShell, process_birth
 from initlab.node_ops.services import Runit
 from initlab.target import Target
 from initlab.waiting import wait_until
-
-
-@dataclass
-class Engine:
-    shell: NamespaceShell
-    prefix: list[str]  # runs a command in the engine's network, where kind publishes the API
-    env: dict[str, str]
-
-    def docker(self, *arguments):
-        return self.shell.run(["docker", *arguments]).decode().strip()
+from support.guest import in_guest
 
 
 @contextmanager
-def private_docker(folder: Path):
-    assert Path("/guest/units").is_dir(), "A kind node is privileged, and is started only inside the qemu guest."
+def private_docker():
+    """Yields the prefix and the variables with which a command uses the engine."""
+    if not in_guest():  # not `assert`, which `python -O` leaves out
+        raise RuntimeError("A kind node is privileged, and is started only inside the qemu guest.")
     target = Target(version="1.23.6", runtime="docker")
     files = components.files(target, "0" * 32)  # with no firewall rules: Docker's own proxy publishes the API
     with ExitStack() as undo:
@@ -43,10 +38,18 @@ def private_docker(folder: Path):
         for name, socket in components.SOCKETS.items():
             Runit(shell).switch(name, on=True)
             wait_until(Path(shell.host_path(socket)).is_socket, name)
+        folder = Path(undo.enter_context(tempfile.TemporaryDirectory()))
         (folder / "docker").symlink_to(shell.host_path("/usr/bin/docker"))
         env = {
             "DOCKER_HOST": f"unix://{shell.host_path(components.SOCKETS['docker'])}",
             "DOCKER_CONFIG": str(folder / "docker-config"),
             "PATH": f"{folder}:{os.environ['PATH']}",
         }
-        yield Engine(shell, ["nsenter", f"--target={pid}", "--net", "--"], env)
+        # kind publishes the API in the engine's network.
+        yield {"prefix": ["nsenter", f"--target={pid}", "--net", "--"], "env": env}
+
+
+if __name__ == "__main__":
+    with private_docker() as way_in:
+        print(json.dumps(way_in), flush=True)
+        signal.pause()
