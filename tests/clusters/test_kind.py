@@ -100,8 +100,8 @@ def new(engine, kubelet):
     out = engine.guest.shared / "new"
     flags = [f"--node-image=initlab/node:v{NEW}", f"--kubelet={kubelet}", f"--image={IMAGE}"]
     flags += ["--kubelet-config=clusterDomain=initlab.test", "--kubelet-flag=--cluster-dns=10.96.0.53"]
-    flags += ["--feature-gates=HostnameOverride=true"]
-    engine.initlab(*RUN, HERE / "kind_cases.py", PROXY, *flags, "--out", out).expect(0)
+    flags += ["--feature-gates=HostnameOverride=true", "--node-memory=5Gi"]
+    engine.initlab(*RUN, HERE / "kind_cases.py", PROXY, *flags, "--out", out).expect(3)
     return out
 
 
@@ -125,6 +125,13 @@ def test_the_users_kubelet_settings_gates_and_image_are_applied(new, kubelet):
 
 def test_the_node_can_be_rebooted(new):
     assert cells(new)["queued_all_inits_rerun_after_reboot"]["verdict"] == "pass"
+
+
+def test_a_kubelet_that_systemd_restarted_gives_the_only_error(new):
+    errors = {case: cell["detail"] for case, cell in cells(new).items() if cell["verdict"] == "error"}
+
+    assert list(errors) == ["kubelet_dies"], errors
+    assert "kubelet died" in errors["kubelet_dies"]
 
 
 def test_a_case_that_needs_the_cri_proxy_is_skipped(new):

@@ -16,7 +16,8 @@ from initlab.clusters.local.node_process import NodeProcess
 from initlab.clusters.registry import ClusterDir
 from initlab.node_ops.namespace_shell import NamespaceShell, process_birth
 from initlab.node_ops.services import Runit
-from initlab.target import Target
+from initlab.runtimes import RUNTIMES
+from initlab.target import Target, machine_memory
 from initlab.waiting import wait_until
 from support.guest import in_guest
 
@@ -31,17 +32,18 @@ def private_docker():
     with ExitStack() as undo:
         home = ClusterDir("local")
         undo.callback(home.remove)
-        node = NodeProcess(home, files, {})
+        node = NodeProcess(home, files, {}, machine_memory())
         undo.callback(node.stop)
         pid, _ = node.wait_booted()
         shell = NamespaceShell(pid, process_birth(pid))
-        for name, socket in components.SOCKETS.items():
+        daemons = RUNTIMES["docker"].daemons(target)
+        for name, daemon in daemons.items():
             Runit(shell).switch(name, on=True)
-            wait_until(Path(shell.host_path(socket)).is_socket, name)
+            wait_until(Path(shell.host_path(daemon.socket)).is_socket, name)
         folder = Path(undo.enter_context(tempfile.TemporaryDirectory()))
         (folder / "docker").symlink_to(shell.host_path("/usr/bin/docker"))
         env = {
-            "DOCKER_HOST": f"unix://{shell.host_path(components.SOCKETS['docker'])}",
+            "DOCKER_HOST": f"unix://{shell.host_path(daemons['docker'].socket)}",
             "DOCKER_CONFIG": str(folder / "docker-config"),
             "PATH": f"{folder}:{os.environ['PATH']}",
         }
