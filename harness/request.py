@@ -24,7 +24,11 @@ class Request:
         "Such as 1.20.3,1.34. A minor means its newest patch on offer. "
         "By default, the newest version with the re-run bug and the newest of all.",
     )
-    runtime: list[str] | None = _flag(TARGET, "RUNTIMES", "containerd (the default), docker, or both.")
+    runtime: list[str] | None = _flag(
+        TARGET,
+        "RUNTIMES",
+        "One or more of containerd (the default), containerd@1.6, containerd@1.7, containerd@2, cri-o and docker.",
+    )
     provider: str = _flag(
         TARGET, "NAME", "local, kind or existing. By default local where it can run, else kind.", "auto"
     )
@@ -61,6 +65,10 @@ class Request:
     timeout_scale: float = _flag(RUN, "FACTOR", "Multiply every time-out, for a slow machine.", 1.0)
     case_timeout: float = _flag(RUN, "SECONDS", "A case that takes longer is stopped, and is an `error`.", 900.0)
     max_clusters: int | None = _flag(RUN, "N", "Clusters alive at once. By default, to suit the machine.")
+
+    # New fields go last, so that the others keep their positions.
+    runtime_dir: str | None = _flag(TARGET, "DIR", "Run your own build of the runtime, its shim, conmon, runc or crun.")
+    oci_runtime: list[str] | None = _flag(TARGET, "NAMES", "The low-level runtime: runc (the default), crun, or both.")
 
     def require_sound_numbers(self) -> None:
         for name in ("timeout_scale", "case_timeout", "max_clusters", "repeat"):

@@ -13,6 +13,7 @@ Release = tuple[int, int, int]
 CgroupMode = Literal["v1", "v2"]
 
 DOCKERSHIM_REMOVED: Release = (1, 24, 0)
+OCI_RUNTIMES = ("runc", "crun")  # the first is the default
 
 
 def release(version: str) -> Release:
@@ -52,6 +53,16 @@ class KubeletBinary(BaseModel):
     sha256: str
 
 
+class RuntimeDir(BaseModel):
+    """The user's own build of a runtime, or of parts of it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    path: str
+    binaries: dict[str, str]  # name: path
+    sha256: str  # of all of them
+
+
 class Connection(BaseModel):
     """The way to a cluster of the user's own, and to the one node that is tested."""
 
@@ -82,6 +93,9 @@ class Target(BaseModel):
     settings: KubeletSettings = KubeletSettings()
     feature_gates: dict[str, bool] = {}
     node_memory: int | None = None
+    runtime_series: str | None = None
+    runtime_dir: RuntimeDir | None = None
+    oci_runtime: str = OCI_RUNTIMES[0]
 
     def memory_limit(self, machine_bytes: int) -> int:
         """By default half of the machine, but room for a control plane and its pods."""
@@ -92,12 +106,21 @@ class Target(BaseModel):
         return release(self.kubelet.version if self.kubelet else self.version)
 
     @property
+    def runtime_choice(self) -> str:
+        """As --runtime takes it."""
+        return self.runtime + (f"@{self.runtime_series}" if self.runtime_series else "")
+
+    @property
+    def runtime_variant(self) -> str:
+        oci = "" if self.oci_runtime == OCI_RUNTIMES[0] else f"+{self.oci_runtime}"
+        return self.runtime_choice.removeprefix(self.runtime) + oci
+
+    @property
     def id(self) -> str:
         """Readable, safe as a file name, and different for stock and altered targets."""
-        name = re.sub(r"[^\w.+-]", "_", f"{self.version}-{self.runtime}-{self.provider}")
-        altered = self.model_dump_json(
-            exclude={"version", "runtime", "provider", "image", "connection", "node_memory"}, exclude_defaults=True
-        )
+        name = re.sub(r"[^\w.+@-]", "_", f"{self.version}-{self.runtime}{self.runtime_variant}-{self.provider}")
+        shown = {"version", "runtime", "runtime_series", "oci_runtime", "provider"}
+        altered = self.model_dump_json(exclude={*shown, "image", "connection", "node_memory"}, exclude_defaults=True)
         return name if altered == "{}" else f"{name}-{hashlib.sha256(altered.encode()).hexdigest()[:6]}"
 
 
@@ -111,3 +134,5 @@ class Facts(BaseModel):
     kubelet_sha256: str | None = None
     kernel: str = ""
     architecture: str = ""
+    oci_runtime: str | None = None
+    oci_runtime_version: str | None = None

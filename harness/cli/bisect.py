@@ -24,8 +24,8 @@ def _row(request: Request, ends: list[str]) -> list[str]:
     from ..clusters import matrix
     from ..clusters.providers import PROVIDERS
 
-    if len(words(request.runtime)) > 1:
-        raise UsageError("A bisection has one runtime.", "Name one with --runtime.")
+    if len(words(request.runtime)) > 1 or len(words(request.oci_runtime)) > 1:
+        raise UsageError("A bisection has one runtime.", "Name one with --runtime, and at most one --oci-runtime.")
     if len(words(ends)) != 2:
         raise UsageError("--from and --to each take one version, and not the same.", "Such as --from 1.20 --to 1.34.")
     targets = matrix.targets(dataclasses.replace(request, kube=ends), [], say, to_run=True)

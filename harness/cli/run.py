@@ -1,25 +1,34 @@
 """`initlab run`."""
 
 import re
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from ..request import EXISTING, KIND, RUN, TARGET, Request
+from ..request import EXISTING, KIND, RUN, TARGET, Request, words
 from .flags import Cases, Keywords, Marks, say, with_request
 
 _VERSIONS = re.compile(r",|(,?[vV]?\d+\.\d+[\w.-]*)+,?")
 
 
+def _one_of(names: Collection[str]) -> Callable[[str], object]:
+    return lambda text: set(words([text])) <= set(names)
+
+
 def _take_strays(request: Request, arguments: list[str]) -> tuple[Request, list[str]]:
     """In `--kube 1.20, 1.34` the shell parts the second version from its flag. Give it back."""
-    from ..runtimes import RUNTIMES
+    from ..runtimes.choosing import NAMES
+    from ..target import OCI_RUNTIMES
 
-    versions = [text for text in arguments if request.kube and _VERSIONS.fullmatch(text)]
-    runtimes = [text for text in arguments if request.runtime and text.strip(",") in RUNTIMES]
-    kube, runtime = request.kube and request.kube + versions, request.runtime and request.runtime + runtimes
-    return replace(request, kube=kube, runtime=runtime), [text for text in arguments if text not in versions + runtimes]
+    fits = {"runtime": _one_of(NAMES), "oci_runtime": _one_of(OCI_RUNTIMES)}
+    fits["kube"] = _VERSIONS.fullmatch
+    for flag in (flag for flag in fits if getattr(request, flag)):
+        strays = list(filter(fits[flag], arguments))
+        request = replace(request, **{flag: getattr(request, flag) + strays})
+        arguments = [text for text in arguments if text not in strays]
+    return request, arguments
 
 
 @with_request(TARGET, KIND, EXISTING, RUN)

@@ -21,7 +21,7 @@ def verify(
     marks: Marks = None,
     keywords: Keywords = None,
 ) -> None:
-    """Prove that the kubelet given by --kubelet fixes a bug that the stock kubelet of --kube has.
+    """Prove that your kubelet (--kubelet) or your runtime (--runtime-dir) fixes a bug that the stock one has.
 
     Exits with 0 if the bug showed on stock, is gone with the candidate, and no case got worse.
     Otherwise with 1, or with 3 if a case could not be compared. If -m and -k leave no case of --bug, all are added.
@@ -34,18 +34,21 @@ def verify(
     from ..target import release
     from ..verdicts import known_bugs, verifying
 
-    if not request.kubelet:
-        raise UsageError("There is no candidate.", "Write it like `initlab verify --kube 1.20.3 --kubelet ./kubelet`.")
+    if not (request.kubelet or request.runtime_dir):
+        raise UsageError(
+            "There is no candidate.",
+            "Write it like `initlab verify --kube 1.20.3 --kubelet ./kubelet`, or with --runtime-dir ./bin.",
+        )
     matrix = resolve(request, say)
     required = list(known_bugs.find(matrix.known_bugs, bug).cases) if bug else []
     candidate, *more = matrix.targets
     if more:
         raise UsageError("A candidate is verified against one target.", "Name one version and one runtime.")
     (stock,) = resolve(dataclasses.replace(request, kubelet=None), lambda _: None).targets
+    stock = stock.model_copy(update={"runtime_dir": None})  # of the runtime and the series that the directory holds
     if stock == candidate:
         raise UsageError("The candidate is the very file that --kube-dir runs.", "Name another with --kubelet.")
-    assert candidate.kubelet
-    if candidate.kubelet_release[:2] != release(stock.version)[:2]:
+    if candidate.kubelet and candidate.kubelet_release[:2] != release(stock.version)[:2]:
         say(
             f"Warning: the candidate says that it is {candidate.kubelet.version}, and the control plane is "
             f"{stock.version}. That skew may itself change a case, and a kubelet newer than its API server "

@@ -1,10 +1,14 @@
 """Read from a running node what it really is."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
+from ..errors import CommandError
 from ..kube.api import Json
 from ..node_ops.namespace_shell import NamespaceShell
 from ..node_ops.shell import Shell
+from ..runtimes import runtime_named
 from ..supply.cache import sha256
 from ..target import Facts
 
@@ -29,6 +33,15 @@ def read_facts(node: Json, shell: Shell | None, kubelet_pid: int | None) -> Fact
         facts.cgroup = "v2" if kind.strip() == b"cgroup2fs" else "v1"
     if shell and kubelet_pid:
         facts.kubelet_sha256 = _sha256(shell, f"/proc/{kubelet_pid}/exe")
+    return facts
+
+
+def with_oci_runtime(facts: Facts, shell: Shell, socket: str) -> Facts:
+    """A node that initlab did not set up may keep its low-level runtime out of sight."""
+    with suppress(CommandError, KeyError, ValueError):
+        binary = runtime_named(facts.runtime).oci_binary(shell, socket)
+        if binary and (found := re.match(r"(\w+) version (\S+)", shell.run([binary, "--version"]).decode())):
+            return facts.model_copy(update={"oci_runtime": found[1], "oci_runtime_version": found[2]})
     return facts
 
 

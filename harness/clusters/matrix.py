@@ -11,7 +11,7 @@ import yaml
 
 from ..errors import StagingError, UsageError
 from ..request import EXISTING, Request, flag_name, words
-from ..runtimes import RUNTIMES
+from ..runtimes import choosing
 from ..supply import own_binaries
 from ..target import KubeletSettings, Target
 from ..verdicts.known_bugs import Bug
@@ -24,7 +24,7 @@ _ONLY_FOR: dict[str, Sequence[str]] = {
         ("kube", "runtime", "kubelet", "kubelet_config", "kubelet_flag", "feature_gates", "node_memory"),
         ("local", "kind"),
     ),
-    "kube_dir": ["local"],
+    **dict.fromkeys(("kube_dir", "runtime_dir", "oci_runtime"), ("local",)),
     "node_image": ["kind"],
     "image": ["kind", "existing"],
 }
@@ -78,8 +78,6 @@ def _require_fitting_flags(request: Request, provider: str) -> None:
                 f"{flag_name(name)} does not go with the {provider} provider.",
                 f"Leave it out, or use --provider {' or '.join(providers)}.",
             )
-    for unknown in set(words(request.runtime)) - set(RUNTIMES):
-        raise UsageError(f"There is no runtime {unknown!r}.", f"Choose from {', '.join(RUNTIMES)}.")
     if request.kube is not None and not words(request.kube):
         raise UsageError("--kube names no version.", "Write it like --kube 1.20.3,1.34.")
     if request.kubelet and not (request.kube or request.kube_dir or request.node_image):
@@ -91,6 +89,7 @@ def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None],
     name, remark = choose(request.provider)
     provider = PROVIDERS[name]
     _require_fitting_flags(request, name)
+    runtimes = choosing.choices(request)
     config = _pairs("--kubelet-config", request.kubelet_config or [], "singleProcessOOMKill=true")
     common: dict[str, Any] = {
         "settings": KubeletSettings(flags=tuple(request.kubelet_flag or ()), config=config),
@@ -108,22 +107,19 @@ def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None],
     for target in provider.targets(request, typed, say):
         if request.kubelet:
             common["kubelet"] = own_binaries.kubelet(Path(request.kubelet), target.version)
-        runtimes = words(request.runtime) or [target.runtime]
-        wanted += [target.model_copy(update=common | {"runtime": runtime}) for runtime in runtimes]
+        wanted += [target.model_copy(update=common | runtime) for runtime in runtimes]
     return _possible(wanted, provider, say)
 
 
 def _possible(wanted: Sequence[Target], provider: Provider, say: Callable[[str], None]) -> list[Target]:
-    left_out: dict[tuple[str, str], list[str]] = {}
+    left_out: dict[tuple[str, str], dict[str, None]] = {}
     for target in wanted:
         if reason := provider.impossible(target):
-            left_out.setdefault((target.runtime, reason), []).append(target.version)
+            left_out.setdefault((target.runtime_choice, reason), {})[target.version] = None
     lines = [f"{runtime} on {', '.join(versions)}: {why}." for (runtime, why), versions in left_out.items()]
     possible = [target for target in wanted if not provider.impossible(target)]
     if not possible:
-        raise UsageError(
-            f"There can be no {lines[0]}", "Use --runtime containerd, or --provider local with a version before 1.24."
-        )
+        raise UsageError(f"There can be no {lines[0]}", "Use --runtime containerd, or another --kube.")
     for line in lines:
         say(f"Leaving out {line}")
     return possible
@@ -139,7 +135,9 @@ def arguments(target: Target) -> list[str]:
         found += [f"--namespace-label={key}={value}" for key, value in way.namespace_labels.items()]
     else:
         named |= {"kube_dir": target.kube_dir} if target.kube_dir else {"kube": target.version}
-        named |= {"runtime": target.runtime, "node_image": target.node_image}
+        named |= {"runtime": target.runtime_choice, "node_image": target.node_image}
+        named |= target.model_dump(include={"oci_runtime"}, exclude_defaults=True)
+        named |= {"runtime_dir": target.runtime_dir.path} if target.runtime_dir else {}
         named |= {"kubelet": target.kubelet.path} if target.kubelet else {}
     found += [f"{flag_name(name)}={value}" for name, value in named.items() if value]
     found += [f"--kubelet-flag={flag}" for flag in target.settings.flags]

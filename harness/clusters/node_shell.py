@@ -11,6 +11,7 @@ from ..errors import StagingError, UsageError
 from ..kube.api import Api
 from ..node_ops.namespace_shell import NamespaceShell
 from ..node_ops.shell import NODE_PATH, write_file
+from ..runtimes import RUNTIMES
 from ..supply import binaries
 from ..target import Target
 from .access import ByContainer, ByNamespace
@@ -35,7 +36,7 @@ def command_line(entry: Detached, command: str | None) -> list[str]:
     if not isinstance(node, ByNamespace | ByContainer):
         raise UsageError(f"{entry.name} is your own cluster.", "Reach its node with ssh or `kubectl debug node`.")
     shell = shell_of(node, Api(entry.access.kubeconfig))
-    write_file(shell, _CONTAINERS, (Path(__file__).with_name("templates") / "containers.sh").read_bytes())
+    write_file(shell, _CONTAINERS, RUNTIMES[target.runtime].containers_script().encode())
     shell.run(["chmod", "+x", _CONTAINERS])
     inside = ["/usr/bin/env", "-i", f"PATH={NODE_PATH}", "HOME=/root", "KUBECONFIG=/etc/kubernetes/admin.conf"]
     inside += [f"TERM={os.environ.get('TERM', 'dumb')}", f"PS1={entry.name} # "]

@@ -66,6 +66,9 @@ def _target_entry(target: Target) -> TargetEntry:
         kubernetes=target.kubelet.version if target.kubelet else target.version,
         kubelet=target.kubelet.path if target.kubelet else None,
         arguments=arguments(target),
+        runtime_variant=target.runtime_variant,
+        runtime_dir=target.runtime_dir.path if target.runtime_dir else None,
+        runtime_dir_sha256=target.runtime_dir.sha256 if target.runtime_dir else None,
         **target.model_dump(include={"runtime", "provider", "settings", "feature_gates"}),
     )
 

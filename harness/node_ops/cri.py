@@ -6,6 +6,7 @@ so the kubelet never notices.
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -21,8 +22,8 @@ _LOG_LINE = re.compile(r"^\S+ std(?:out|err) (?:P (.*)\n|F (.*\n))", re.MULTILIN
 
 
 class CriClient:
-    def __init__(self, channel: Channel, shell: Shell) -> None:
-        self._channel, self._shell = channel, shell
+    def __init__(self, channel: Channel, shell: Shell, *, graceful_sandbox_stop: bool = False) -> None:
+        self._channel, self._shell, self._graceful_sandbox_stop = channel, shell, graceful_sandbox_stop
 
     @cached_property
     def _service(self) -> str:
@@ -90,6 +91,10 @@ class CriClient:
         ]
 
     def stop_sandbox(self, sandbox_id: str) -> None:
+        if self._graceful_sandbox_stop:
+            running = [each.id for each in self.containers({}) if (each.sandbox, each.state) == (sandbox_id, "running")]
+            with ThreadPoolExecutor() as pool:  # at once, so that none is restarted meanwhile
+                list(pool.map(self.kill, running))
         self._call("StopPodSandbox", message("ById")(id=sandbox_id))
 
     def strays(self) -> list[Container]:

@@ -10,9 +10,9 @@ POD_NAME = "io.kubernetes.pod.name"
 POD_UID = "io.kubernetes.pod.uid"
 CONTAINER_NAME = "io.kubernetes.container.name"
 
-# A `local` kubelet reaches containerd through this link, which the CRI proxy points at itself.
+# A `local` kubelet reaches its runtime through this link, which the CRI proxy points at itself.
 CRI_LINK = "/run/cri.sock"
-NO_CRI_PROXY = "The case needs the CRI proxy, which only the local provider with containerd has."
+NO_CRI_PROXY = "The case needs the CRI proxy, which only the local provider with containerd or CRI-O has."
 
 State = Literal["created", "running", "exited", "unknown"]
 

@@ -5,9 +5,10 @@ from ..verdicts.results import Results, TargetEntry
 
 def family(entry: TargetEntry) -> str:
     """What the targets under one heading share. Their columns then need only the version."""
-    parts = [entry.runtime, entry.provider]
+    parts = [entry.runtime + entry.runtime_variant, entry.provider]
     parts += [f"cgroup {entry.cgroup}"] if entry.cgroup else []
     parts += [f"kubelet {entry.kubelet}"] if entry.kubelet else []
+    parts += [f"runtime {entry.runtime_dir}"] if entry.runtime_dir else []
     parts += entry.settings.flags
     parts += [f"{key}={value}" for key, value in (entry.settings.config | entry.feature_gates).items()]
     return ", ".join(parts)
@@ -33,6 +34,11 @@ def families(results: Results) -> dict[str, dict[str, str]]:
     }
 
 
+def runtimes(entry: TargetEntry) -> str:
+    low = f", {entry.oci_runtime} {entry.oci_runtime_version}" if entry.oci_runtime else ""
+    return f"{entry.runtime} {entry.runtime_version or ''}".strip() + low
+
+
 FACTS = ("Target", "Kubelet", "Runtime", "cgroup", "Kernel", "Kubelet SHA-256")
 
 
@@ -42,7 +48,7 @@ def fact_rows(results: Results) -> list[list[str]]:
         [
             target,
             entry.kubernetes if entry.measured else "never started",
-            f"{entry.runtime} {entry.runtime_version or ''}".strip(),
+            runtimes(entry),
             entry.cgroup or "",
             f"{entry.kernel} {entry.architecture}".strip(),
             entry.kubelet_sha256 or "",

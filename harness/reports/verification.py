@@ -2,6 +2,7 @@
 
 from ..verdicts.results import Results
 from ..verdicts.verifying import Verification
+from .columns import runtimes
 from .messages import counted, printable
 
 _QUESTIONS = ("Did the bug show on stock?", "Is it gone with the candidate?", "Did any other case get worse?")
@@ -12,7 +13,9 @@ _CONCLUSIONS = {0: "The fix is verified.", 1: "The fix is NOT verified.", 3: "Th
 def _side(role: str, results: Results, target: str) -> str:
     entry = results.targets[target]
     digest = entry.kubelet_sha256 or "unknown, as the cluster never started"
-    return f"{role:<10} kubelet {entry.kubernetes}, SHA-256 {digest}\n{'':<10} evidence/{target}"
+    own = f", with {entry.runtime_dir}, SHA-256 {entry.runtime_dir_sha256}" if entry.runtime_dir else ""
+    lines = [f"{role:<10} kubelet {entry.kubernetes}, SHA-256 {digest}", runtimes(entry) + own, f"evidence/{target}"]
+    return f"\n{'':<11}".join(lines)
 
 
 def verification_text(results: Results, stock: str, candidate: str, found: Verification) -> str:

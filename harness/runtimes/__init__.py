@@ -2,9 +2,10 @@
 
 from .base import Runtime
 from .containerd import Containerd
+from .crio import CriO
 from .docker import Docker
 
-RUNTIMES: dict[str, Runtime] = {runtime.name: runtime for runtime in (Containerd(), Docker())}
+RUNTIMES: dict[str, Runtime] = {runtime.name: runtime for runtime in (Containerd(), CriO(), Docker())}
 
 
 def runtime_named(name: str) -> Runtime:

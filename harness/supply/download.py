@@ -4,6 +4,7 @@ import base64
 import hashlib
 import http.client
 import io
+import re
 import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterator
@@ -73,3 +74,12 @@ def read(mirror: Mirror, path: str, sha256: str | None = None) -> bytes:
     buffer = io.BytesIO()
     _copy(mirror, path, buffer, sha256, None)
     return buffer.getvalue()
+
+
+def first_word(mirror: Mirror, path: str, pattern: str) -> str:
+    """Of a file that holds a version or a checksum."""
+    text = read(mirror, path).decode(errors="replace")
+    found = re.match(rf"\s*v?({pattern})(\s|$)", text)
+    if not found:
+        raise StagingError(f"{path} on the release mirror holds {text[:60]!r}.", f"Check {mirror.variable}.")
+    return found[1]

@@ -41,3 +41,4 @@ def without_password(url: str) -> str:
 CONDA = Mirror("INITLAB_CONDA_MIRROR", "https://conda.anaconda.org/conda-forge")
 DEBIAN = Mirror("INITLAB_DEBIAN_MIRROR", "https://deb.debian.org/debian")
 RELEASES = Mirror("INITLAB_RELEASE_MIRROR", "https://dl.k8s.io")
+CRIO = Mirror("INITLAB_CRIO_MIRROR", "https://storage.googleapis.com/cri-o")

@@ -14,11 +14,11 @@ SUITE = "bookworm"
 IMAGES = "usr/share/initlab/images.tar"
 
 # Raise it with any change to what `_build` makes, so that old caches are not used.
-_REVISION = 1
+_REVISION = 2
 _ANY_NODE = (
     *("containerd", "runc", "containernetworking-plugins", "busybox-static", "catatonit"),
     # What the kubelet and the harness call on a node.
-    *("coreutils", "curl", "dash", "findutils", "grep", "iproute2", "iptables", "mount", "sed", "util-linux"),
+    *("coreutils", "curl", "dash", "findutils", "grep", "iproute2", "iptables", "mount", "procps", "sed", "util-linux"),
 )
 _PLUGINS = {"bridge", "host-local", "loopback"}
 
@@ -33,6 +33,29 @@ def node_files() -> Path:
 
 def kind_node_files() -> Path:
     return _entry("kind-node", ("bash", "systemd"))
+
+
+def layers(suite: str, *packages: str) -> list[Path]:
+    """What goes on top of `node_files` to give it these packages of that suite."""
+    if suite == SUITE and set(packages) <= set(_ANY_NODE):
+        return []
+
+    def build(into: Path, scratch: Path) -> None:
+        debian.install(f"{', '.join(packages)} from Debian {suite}", suite, packages, into, scratch)
+        if suite != SUITE:
+            _put_ahead(into)
+
+    return [cache.entry(f"{'-'.join(packages)}-{suite}-{architecture().go}-r{_REVISION}", build)]
+
+
+def _put_ahead(layer: Path) -> None:
+    """Later suites keep in /usr/lib and /usr/bin what the node's has in places that are searched first."""
+    (layer / "lib").mkdir(exist_ok=True)
+    for libraries in (layer / "usr/lib").glob("*-linux-gnu"):
+        libraries.rename(layer / "lib" / libraries.name)
+    if not (runc := layer / "usr/sbin/runc").exists() and (layer / "usr/bin/runc").exists():
+        runc.parent.mkdir(exist_ok=True)
+        runc.symlink_to("../bin/runc")
 
 
 def _build(name: str, packages: Sequence[str], into: Path, scratch: Path) -> None:
@@ -50,8 +73,9 @@ def _build(name: str, packages: Sequence[str], into: Path, scratch: Path) -> Non
     images.write_archive(into / IMAGES, busybox, applets, into / "usr/bin/catatonit")
 
 
-def containerd_config() -> str:
-    return (Path(__file__).with_name("templates") / "containerd.toml").read_text().format(pause=images.PAUSE)
+def containerd_config(oci_runtime: str = "runc") -> str:
+    template = Path(__file__).with_name("templates") / "containerd.toml"
+    return template.read_text().format(pause=images.PAUSE, oci=oci_runtime)
 
 
 def network_config() -> str:

@@ -15,33 +15,45 @@ from .binaries import CLUSTER_BINARIES
 _BUILD_IT = "Name a Linux build, such as _output/bin/kubelet after `make` in the Kubernetes source."
 
 
-def _require_program(path: Path, name: str) -> None:
+def require_binary(path: Path, name: str, fix: str, holding: bytes = b"") -> None:
     try:
         with path.open("rb") as file:
             header = file.read(20)
             if not header.startswith(b"\x7fELF"):
-                raise UsageError(f"{path} is no {name}: it is not a Linux program.", _BUILD_IT)
+                raise UsageError(f"{path} is no {name}: it is not a Linux program.", fix)
             if int.from_bytes(header[18:20], "little") != architecture().elf:
                 raise UsageError(f"{path} is built for another architecture.", f"Build it for {architecture().go}.")
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                # Go keeps the names of a program's functions, even in a stripped binary.
-                if content.find(f"/cmd/{name}/app.".encode()) < 0:
-                    raise UsageError(f"{path} is no {name}: it is some other program.", _BUILD_IT)
+                if content.find(holding) < 0:
+                    raise UsageError(f"{path} is no {name}: it is some other program.", fix)
     except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.", _BUILD_IT) from error
+        raise UsageError(f"Cannot read {path}: {error.strerror}.", fix) from error
     if not path.stat().st_mode & 0o100:
         raise UsageError(f"{path} is not executable.", "Run `chmod +x` on it.")
 
 
-def _claimed_version(path: Path) -> str | None:
+def _require_program(path: Path, name: str) -> None:
+    # Go keeps the names of a program's functions, even in a stripped binary.
+    require_binary(path, name, _BUILD_IT, f"/cmd/{name}/app.".encode())
+
+
+def _version(path: Path, pattern: str) -> str | None:
     if sys.platform != "linux":
         return None
     try:
         said = run_here([str(path), "--version"], timeout=30).decode(errors="replace")
     except (StagingError, OSError) as error:
         raise UsageError(f"{path} does not run: {error}", "It may be cut short. Copy or build it again.") from error
-    found = re.match(r"Kubernetes v([1-9]\d*\.\d+\.\d+\S*)", said)
-    return found[1] if found else None  # a plain `go build` claims v0.0.0
+    found = re.search(pattern, said)
+    return found[1] if found else None
+
+
+def _claimed_version(path: Path) -> str | None:
+    return _version(path, r"^Kubernetes v([1-9]\d*\.\d+\.\d+\S*)")  # a plain `go build` claims v0.0.0
+
+
+def runtime_version(path: Path) -> str:
+    return _version(path, r" v?(\d+\.\d+\.\d+)") or ""
 
 
 def kubelet(path: Path, presumed_version: str) -> KubeletBinary:

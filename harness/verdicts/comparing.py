@@ -14,10 +14,16 @@ _BADNESS = {"pass": 0, "fixed": 0, "reproduced": 1, "fail": 2}
 
 # What two targets of one set-up must share to be compared, the closest likeness first.
 _LIKENESSES: tuple[Callable[[TargetEntry], object], ...] = (
-    lambda entry: (entry.kubernetes, facts(entry)),
-    lambda entry: (entry.kubernetes, entry.cgroup, entry.architecture, bool(entry.kubelet)),
+    lambda entry: (entry.kubernetes, facts(entry), entry.runtime_variant, entry.runtime_dir_sha256),
+    lambda entry: (
+        (entry.kubernetes, entry.cgroup, entry.architecture),
+        (bool(entry.kubelet), entry.runtime_variant, bool(entry.runtime_dir)),
+    ),
+    lambda entry: (entry.kubernetes, entry.runtime_variant),
+    lambda entry: (version_order(entry)[:2], entry.runtime_variant),
     lambda entry: entry.kubernetes,
     lambda entry: version_order(entry)[:2],
+    lambda entry: entry.runtime_variant,
     lambda entry: None,
 )
 

@@ -1,12 +1,13 @@
 """The record of known bugs: data, kept apart from the cases, that says where each bug is expected."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ..errors import UsageError, did_you_mean
 from ..files import bundled
@@ -38,21 +39,35 @@ class Scope(_Strict):
 
     versions: Annotated[str, AfterValidator(_version_range)] = ""
     runtime: Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]*$")] | None = None  # as a node reports it
+    runtime_versions: Annotated[str, AfterValidator(_version_range)] = ""
     cgroup: CgroupMode | None = None
     kubelet: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _names_its_runtime(self) -> Self:
+        if self.runtime_versions and not self.runtime:
+            raise ValueError('runtime_versions needs a runtime beside it, such as runtime = "containerd"')
+        return self
+
+    def _has_runtime_version(self, version: str) -> bool:
+        """Without what distributions add, as in 1.7.24~ds1."""
+        found = re.match(r"v?(\d+(?:\.\d+)*)", version)
+        return found[1] in SpecifierSet(self.runtime_versions) if found else not self.runtime_versions
 
     def has_version(self, version: str) -> bool:
         return ".".join(map(str, release(version))) in SpecifierSet(self.versions)
 
     def __str__(self) -> str:
         settings = (f"{key}={value}" for key, value in self.kubelet.items())
-        parts = (self.versions or "every version", self.runtime, self.cgroup and f"cgroup {self.cgroup}", *settings)
+        runtime = self.runtime and f"{self.runtime} {self.runtime_versions}".strip()
+        parts = (self.versions or "every version", runtime, self.cgroup and f"cgroup {self.cgroup}", *settings)
         return " with ".join(filter(None, parts))
 
     def holds(self, facts: Facts, kubelet_config: dict[str, Any]) -> bool:
         return (
             self.has_version(facts.kubernetes)
             and self.runtime in (None, facts.runtime)
+            and self._has_runtime_version(facts.runtime_version)
             and self.cgroup in (None, facts.cgroup)
             and self.kubelet.items() <= kubelet_config.items()
         )

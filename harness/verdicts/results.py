@@ -39,6 +39,11 @@ class TargetEntry(_Stored):
     settings: KubeletSettings = KubeletSettings()
     feature_gates: dict[str, bool] = {}
     arguments: list[str] = []  # of `initlab run`, to get this target again
+    oci_runtime: str | None = None
+    oci_runtime_version: str | None = None
+    runtime_variant: str = ""  # what was asked for besides the runtime's name, such as @1.7+crun
+    runtime_dir: str | None = None
+    runtime_dir_sha256: str | None = None
 
 
 class CaseEntry(_Stored):

@@ -8,10 +8,10 @@ from ...kube.api import Api, ApiError, Json
 from ...kube.namespace import Placement
 from ...node_ops.runtime import NAMESPACE
 from ...runtimes import runtime_named
-from ...target import Connection, Target
+from ...target import Connection, Target, release
 from ..access import Access
 from ..connect import client_of, shell_of
-from ..facts import read_facts
+from ..facts import read_facts, with_oci_runtime
 from ..registry import ClusterDir, leftovers
 from . import node_access
 
@@ -69,9 +69,10 @@ class ExistingCluster:
             kubelet = node_access.kubelet_pid(shell)
             access.facts = read_facts(node, shell, kubelet)
             runtime = access.facts.runtime
-            access.daemons = ["kubelet", runtime_named(runtime).process]
+            access.daemons = list(filter(None, ["kubelet", runtime_named(runtime).process]))
             access.runtime_socket = self._way.runtime_socket or node_access.runtime_socket(shell, runtime, kubelet)
             client_of(runtime, access.runtime_socket, shell).containers({NAMESPACE: "initlab"})
+            access.facts = with_oci_runtime(access.facts, shell, access.runtime_socket)
         except CommandError as error:
             raise StagingError(
                 f"Cannot work on the node: {error}",
@@ -85,7 +86,8 @@ class ExistingCluster:
 def _require_permissions(api: Api) -> None:
     """Up front, because a run that may create namespaces but not delete them would leave a mess."""
     missing = []
-    for name, verbs in _NEEDED.items():
+    from_1_35 = {"pods/exec": ("get", "create")} if release(api.get("/version")["gitVersion"]) >= (1, 35) else {}
+    for name, verbs in (_NEEDED | from_1_35).items():
         resource, _, subresource = name.partition("/")
         for verb in verbs:
             review = {"spec": {"resourceAttributes": {"verb": verb, "resource": resource, "subresource": subresource}}}

@@ -10,13 +10,13 @@ from ...kube.namespace import Placement
 from ...node_ops.container_shell import ContainerShell
 from ...node_ops.docker_engine import docker_errors, socket_client
 from ...node_ops.services import Systemd, log_tail
-from ...runtimes import RUNTIMES
+from ...runtimes import RUNTIMES, containerd
 from ...supply import binaries
 from ...supply.images import tar_of
 from ...target import Target
 from ...waiting import TimedOut, scaled, wait_until
 from ..access import Access, ByContainer
-from ..facts import is_ready, read_facts
+from ..facts import is_ready, read_facts, with_oci_runtime
 from ..kubelet import kubelet_config
 from ..registry import ClusterDir, leftovers
 from . import engine, node_images
@@ -69,14 +69,15 @@ class KindCluster:
         self._load_image()
         self._replace_kubelet()
         api = Api(str(driver.kubeconfig))
+        facts = read_facts(self._wait_ready(api, name), self._shell, self._services.pid("kubelet"))
         return Access(
             kubeconfig=str(driver.kubeconfig),
             placement=Placement(name, image=self._target.image, disposable=True),
             node=ByContainer(engine=socket, container=name),
-            runtime_socket="/run/containerd/containerd.sock",
+            runtime_socket=containerd.DAEMON.socket,
             daemons=["containerd", "etcd", *binaries.CLUSTER_BINARIES],
             memory_limit=memory_limit,
-            facts=read_facts(self._wait_ready(api, name), self._shell, self._services.pid("kubelet")),
+            facts=with_oci_runtime(facts, self._shell, containerd.DAEMON.socket),
         )
 
     def stop(self) -> None:

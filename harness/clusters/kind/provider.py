@@ -26,8 +26,10 @@ class KindProvider:
         return list(pinned())
 
     def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
-        if "docker" in words(request.runtime):
-            raise UsageError("kind nodes have containerd only.", "For Docker as the runtime, use --provider local.")
+        for other in set(words(request.runtime)) - {"containerd"}:
+            raise UsageError(
+                "kind nodes have containerd only, in the version of their image.", f"For {other}, use --provider local."
+            )
         if obstacle := self.obstacle():
             raise StagingError(obstacle)
         if not (image := request.node_image):

@@ -33,7 +33,7 @@ NODE_NAME = "initlab-node"
 NODE_ADDRESS = GATEWAY  # the node has no interface but the pods' bridge
 
 _SERVICES = "/etc/service"
-_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
+_ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
 
 # The minor numbers of Linux's memory devices. The node sees none of the machine's disks.
 _DEVICES = {"null": 3, "zero": 5, "full": 7, "random": 8, "urandom": 9, "kmsg": 11}

@@ -18,7 +18,7 @@ from ...supply import binaries, node_files
 from ...target import Target, machine_memory
 from ...waiting import TimedOut, wait_until
 from ..access import Access, ByNamespace
-from ..facts import is_ready, read_facts
+from ..facts import is_ready, read_facts, with_oci_runtime
 from ..registry import ClusterDir
 from . import cgroups, components
 from .boot import NODE_NAME
@@ -53,14 +53,15 @@ class LocalCluster:
             if memory_limit_hits(self._shell, cgroups.mode()):
                 raise StagingError(memory_limit_message(self._memory_limit)) from error
             raise
+        facts, socket = read_facts(node, self._shell, self._services.pid("kubelet")), self._runtime.sockets[-1]
         return Access(
             kubeconfig=kubeconfig,
             placement=Placement(NODE_NAME, disposable=True),
             node=ByNamespace(pid=pid, birth=birth),
             daemons=self._started,
             memory_limit=self._memory_limit,
-            runtime_socket=self._runtime.sockets[-1],
-            facts=read_facts(node, self._shell, self._services.pid("kubelet")),
+            runtime_socket=socket,
+            facts=with_oci_runtime(facts, self._shell, socket),
         )
 
     def stop(self) -> None:
@@ -76,7 +77,8 @@ class LocalCluster:
         programs = {name: str(folder / name) for name in binaries.CLUSTER_BINARIES}
         if self._target.kubelet:
             programs["kubelet"] = self._target.kubelet.path
-        return NodeProcess(home, tree, programs, self._memory_limit)
+        layers = [*self._runtime.layers(self._target), node_files.node_files()]
+        return NodeProcess(home, tree, layers, programs | self._runtime.binaries(self._target), self._memory_limit)
 
     def _start_daemons(self, kubeconfig: str) -> Json:
         """Each daemon starts once what it talks to is up, because its own retries are slow."""

@@ -3,24 +3,28 @@
 import json
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...errors import StagingError
-from ...supply.node_files import node_files
 from ..registry import ClusterDir, leftovers
 from . import cgroups
 
 
 class NodeProcess:
     def __init__(
-        self, home: ClusterDir, files: Mapping[str, str | bytes], programs: Mapping[str, str], memory: int
+        self,
+        home: ClusterDir,
+        files: Mapping[str, str | bytes],
+        cached: Sequence[Path],
+        programs: Mapping[str, str],
+        memory: int,
     ) -> None:
-        """Boot a node with `files` on top of the cached ones, and `programs` in /usr/local/bin."""
+        """Boot a node with `files` on top of the `cached` layers, and `programs` in /usr/local/bin."""
         self._home = home
         for path, content in files.items():
             home.write(f"files{path}", content, 0o600 if path.startswith("/etc/kubernetes/") else 0o755)
-        layers = [str(home.folder / "files"), str(node_files())]
+        layers = [str(home.folder / "files"), *map(str, cached)]
         home.write("node.json", json.dumps({"layers": layers, "programs": programs, "memory": memory}))
         argv = [sys.executable, "-P", "-m", f"{__package__}.supervisor", str(home.folder)]
         if cgroups.mode() == "v2" and Path("/run/systemd/system").is_dir():

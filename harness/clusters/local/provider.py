@@ -43,7 +43,9 @@ class LocalProvider:
         return too_old_for_cgroup_v2(target) if cgroups.mode() == "v2" else None
 
     def supplies(self, target: Target) -> Sequence[Callable[[], object]]:
-        return [node_files.node_files, partial(binaries.folder_of, target)]
+        runtime = RUNTIMES[target.runtime]
+        steps = (binaries.folder_of, runtime.layers, runtime.binaries)
+        return [node_files.node_files, *(partial(step, target) for step in steps)]
 
     def cluster(self, target: Target) -> Cluster:
         from .cluster import LocalCluster
