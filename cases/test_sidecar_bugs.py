@@ -1,8 +1,13 @@
 """Reported bugs of sidecars: init containers with `restartPolicy: Always`."""
 
+import time
+
 import pytest
 
 pytestmark = [pytest.mark.lifecycle, pytest.mark.needs("sidecars")]
+
+# A kubelet takes a container for one that it found running only if that started 10 s or more before it did.
+NOT_JUST_STARTED = 11
 
 
 @pytest.mark.takes(35)
@@ -69,14 +74,14 @@ def test_phase_pending_during_sidecar_reinit(apply, node, expect):
 
 
 @pytest.mark.exclusive
-@pytest.mark.takes(25)
+@pytest.mark.takes(35)
 def test_sidecar_survives_kubelet_restart(apply, node, expect):
     """A sidecar that has started is not put through its startup probe again when the kubelet restarts.
 
     Kubernetes issue 133579: the new kubelet forgot that the probe had passed. A sidecar whose startup probe
     passes only once was then killed.
     """
-    pod = apply("sidecar-counts-probes.yaml").wait_running()
+    pod = apply("sidecar-counts-probes.yaml").wait_running().wait_running_for("sidecar", NOT_JUST_STARTED)
 
     with node.kubelet_down():
         before = pod.ledger
@@ -101,3 +106,87 @@ def test_sidecar_restarts_during_shutdown(apply, node, expect):
     node.kill_container(pod, "sidecar")
 
     expect.eventually("sidecar-restarts", lambda: pod.runs("sidecar") == 2, pod)
+
+
+@pytest.mark.exclusive
+@pytest.mark.takes(35)
+def test_app_restarts_behind_probed_sidecar(apply, node, expect):
+    """After a kubelet restart, an app that dies is restarted although its pod's sidecar has a startup probe.
+
+    Kubernetes pull request 137146: the new kubelet had no result of that probe, and never ran it. It took the
+    pod for one that was still initializing.
+    """
+    pod = apply("sidecar-counts-probes.yaml").wait_running().wait_running_for("sidecar", NOT_JUST_STARTED)
+    node.restart_kubelet()
+    pod.settle()
+
+    node.kill_container(pod, "app")
+
+    expect.eventually("app-restarts", lambda: pod.runs("app") == 2, pod)
+
+
+@pytest.mark.takes(30)
+def test_sidecar_status_follows_restarts(apply, expect):
+    """In a pod that never restarts, the status of a sidecar that has exited shows it running again.
+
+    Kubernetes issue 122902: the API server let no container of such a pod leave the terminated state. It
+    refused every later status of the pod.
+    """
+    pod = apply("sidecar-in-never-pod.yaml").wait_running()
+    for runs in (2, 3):  # the second restart comes after a back-off, so the exit before it is reported
+        pod.touch("/ledger/stop")
+        pod.wait_for_runs("sidecar", runs)
+
+    expect.eventually("status-follows", lambda: pod.container("sidecar").restarts == 2 and pod.ready, pod)
+
+
+@pytest.mark.takes(25)
+def test_sidecar_not_probed_in_shutdown(apply, expect):
+    """A sidecar's liveness probe stops when its pod begins to shut down, as an app's does.
+
+    Kubernetes issue 141766: the kubelet stops the probes of app containers only. A sidecar that is draining
+    is reported as unhealthy.
+    """
+    pod = apply("probed-in-shutdown.yaml").wait_running()
+    pod.wait_for(lambda: {"app", "app liveness", "sidecar liveness"} <= set(pod.ledger), "both to be probed")
+
+    def lines_during(periods):
+        """Readiness probes go on in a shutdown, so they show that the kubelet is probing."""
+        start = len(pod.ledger)
+        pod.wait_for(lambda: pod.ledger[start:].count("sidecar readiness") >= periods, "more readiness probes")
+        return pod.ledger[start:]
+
+    pod.delete()
+    pod.wait_for(lambda: "app got TERM" in pod.ledger, "the app to get SIGTERM")
+    lines_during(3)  # for probes that were under way
+    lines = lines_during(5)
+
+    for name in ("app", "sidecar"):
+        count = lines.count(f"{name} liveness")
+        expect(f"{name}-is-not-probed", count == 0, f"{count} liveness probes of the {name} in five periods")
+
+
+@pytest.mark.takes(100)
+def test_sidecar_storage_limit_evicts(apply, api, expect):
+    """A pod is evicted when its sidecar writes more than its own `ephemeral-storage` limit, as for an app.
+
+    Kubernetes issue 138371: the kubelet compares only app containers with their limits.
+    """
+
+    def is_evicted(pod):
+        return pod.get()["status"].get("reason") == "Evicted"
+
+    def kubelet_sees_the_files():
+        time.sleep(1)  # a summary is costly
+        pods = api.get(f"/api/v1/nodes/{api.node}/proxy/stats/summary")["pods"]
+        own = [each for each in pods if each["podRef"]["uid"] == pod.get()["metadata"]["uid"]]
+        return any(c.get("rootfs", {}).get("usedBytes", 0) > 2**22 for each in own for c in each["containers"] or [])
+
+    pod = apply("sidecar-over-storage-limit.yaml")
+    pod.wait_for(lambda: is_evicted(pod) or kubelet_sees_the_files(), "the kubelet to measure the sidecar", 180)
+
+    # The kubelet looks at all pods in each round, so this eviction proves a round with those figures.
+    control = apply("app-over-storage-limit.yaml")
+    control.wait_for(lambda: is_evicted(control), "the pod whose app is over its limit to be evicted", 180)
+
+    expect.eventually("pod-is-evicted", lambda: is_evicted(pod), pod, within=15)

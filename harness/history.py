@@ -69,6 +69,7 @@ class Execution:
     exit_code: int | None = None
     removed: bool = False  # if so, and it has no end, then its end was missed
     pod_uid: str = ""
+    restarts_all: bool = False  # by the pod's rules its exit restarts all containers, or its missed end may have
 
 
 class History(BaseModel):

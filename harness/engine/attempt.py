@@ -5,7 +5,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from ..clusters.feature_gates import not_as_needed
 from ..errors import StagingError, Unsupported, explain
+from ..kube.api import Api
 from ..verdicts.judging import Judgement, Observation, judge
 from . import evidence
 from .plan import Plan
@@ -39,11 +41,16 @@ class Attempt:
     def open(self, manifest_directories: Sequence[Path] = ()) -> Stage:
         if self.cell.skip:
             raise Unsupported(self.cell.skip)
-        if self._lease.access is None:
+        access, gates = self._lease.access, self.cell.feature_gates
+        if self._lease.refused_gate in gates.keys() - self.cell.target.feature_gates.keys():
+            raise Unsupported(f"This target lacks a feature that the case needs. {self._lease.error}")
+        if access is None:
             raise StagingError(self._lease.error)
-        self.stage = Stage(
-            self._lease.access, self.cell, manifest_directories, self._assignment.plan.matrix.request.keep
-        )
+        if self.cell.target.connection and gates:
+            api = Api(access.kubeconfig, access.context)
+            if reason := not_as_needed(api, access.placement.node_name, gates):
+                raise Unsupported(reason)
+        self.stage = Stage(access, self.cell, manifest_directories, self._assignment.plan.matrix.request.keep)
         return self.stage
 
     def clean(self, text: str) -> str:

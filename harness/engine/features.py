@@ -1,18 +1,35 @@
 """What a case can ask for with the mark `needs`. Each function says why a target lacks it."""
 
-from ..node_ops.runtime import NO_CRI_PROXY
+from collections.abc import Collection
+
+from ..node_ops.runtime import NO_CRI_PROXY, NO_DEVICE_PLUGIN
 from ..runtimes import runtime_named
 from ..target import Target, release
 
+_SIDECAR_GATE = "SidecarContainers"
+
+
+def _oldest_minor(target: Target) -> tuple[int, ...]:
+    return min(target.kubelet_release, release(target.version))[:2]
+
 
 def _lacks_sidecars(target: Target) -> str | None:
-    if target.feature_gates.get("SidecarContainers", min(target.kubelet_release, release(target.version)) >= (1, 29)):
+    if target.feature_gates.get(_SIDECAR_GATE, _oldest_minor(target) >= (1, 28)):
         return None
-    return "This target has no sidecar containers. They are on by default from 1.29."
+    return "This target has no sidecar containers. They came with 1.28."
 
 
 def _lacks_cri_proxy(target: Target) -> str | None:
     return None if target.provider == "local" and runtime_named(target.runtime).speaks_cri else NO_CRI_PROXY
 
 
-FEATURES = {"sidecars": _lacks_sidecars, "cri-proxy": _lacks_cri_proxy}
+def _lacks_device_plugin(target: Target) -> str | None:
+    return None if target.provider == "local" else NO_DEVICE_PLUGIN
+
+
+FEATURES = {"sidecars": _lacks_sidecars, "cri-proxy": _lacks_cri_proxy, "device-plugin": _lacks_device_plugin}
+
+
+def gates_for(features: Collection[str], target: Target) -> dict[str, bool]:
+    """Sidecars are off by default in 1.28 alone, and upstream removes their gate in time."""
+    return {_SIDECAR_GATE: True} if "sidecars" in features and _oldest_minor(target) == (1, 28) else {}

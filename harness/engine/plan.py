@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 
 from ..clusters import matrix
 from ..clusters.providers import PROVIDERS
@@ -17,7 +17,7 @@ from ..verdicts.known_bugs import Bug
 from ..verdicts.results import CaseEntry
 from ..waiting import set_scale
 from . import rerun
-from .features import FEATURES
+from .features import FEATURES, gates_for
 
 # Clusters for a target's exclusive cells. A cluster for each would cost more than the cells themselves.
 _LANES = 2
@@ -29,6 +29,7 @@ class Needs(BaseModel):
     settings: KubeletSettings = KubeletSettings()
     exclusive: bool = False
     features: list[str] = []
+    feature_gates: dict[str, StrictBool] = {}
     seconds: float = Field(default=15, ge=0)
     invariants: bool = True  # they judge Kubernetes, which is not every scenario's question
 
@@ -44,11 +45,25 @@ class Cell(BaseModel):
     def skip(self) -> str | None:
         own_node = self.needs.exclusive or bool(self.needs.settings)
         reasons = [PROVIDERS[self.target.provider].unsupported(self.target, own_node)]
+        given = self.target.feature_gates
+        reasons += [
+            f"The case needs the feature gate {name} {'on' if on else 'off'}, and --feature-gates says otherwise."
+            for name, on in self.needs.feature_gates.items()
+            if given.get(name, on) != on
+        ]
         return next(filter(None, [*reasons, *(FEATURES[name](self.target) for name in self.needs.features)]), None)
 
     @property
+    def feature_gates(self) -> dict[str, bool]:
+        return gates_for(self.needs.features, self.target) | self.needs.feature_gates
+
+    @property
     def cluster_target(self) -> Target:
-        return self.target.model_copy(update={"settings": self.target.settings | self.needs.settings})
+        if self.target.connection:  # it is as it is
+            return self.target
+        gates = dict(sorted((self.feature_gates | self.target.feature_gates).items()))
+        settings = self.target.settings | self.needs.settings
+        return self.target.model_copy(update={"settings": settings, "feature_gates": gates})
 
     @property
     def cluster(self) -> str | None:

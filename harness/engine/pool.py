@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from ..clusters.access import Access
 from ..clusters.connect import shell_of
 from ..clusters.detached import Detached, DetachedCluster
+from ..clusters.feature_gates import GateRefused
 from ..clusters.provider import Cluster
 from ..clusters.providers import PROVIDERS
 from ..clusters.registry import ClusterDir, leftovers
@@ -33,6 +34,7 @@ _LEASE_SECONDS = 3600
 class Lease(BaseModel):
     access: Access | None = None
     error: str = ""
+    refused_gate: str = ""  # the feature gate for which the cluster would not start
 
 
 @dataclass(eq=False)
@@ -83,6 +85,8 @@ class Pool:
                 assert access.node
                 shell = shell_of(access.node, Api(access.kubeconfig))
                 runtime_named(access.facts.runtime).load_images(shell, archive.read_bytes())
+        except GateRefused as error:
+            return Lease(error=str(error), refused_gate=error.gate)
         except Exception as error:
             return Lease(error=f"The cluster did not start. {explain(error)}")
         self._say(f"{label} is up after {time.monotonic() - began:.0f} s")

@@ -71,7 +71,7 @@ class Run:
     def begin(self, cell_id: str) -> None:
         cell = self._plan.cells[cell_id]
         if cell.cluster:
-            own = f" for {cell.case}" if cell.needs.settings else ""
+            own = f" for {cell.case}" if cell.needs.settings or cell.feature_gates else ""
             label = cell.target.id + (" for faults on the whole node" if cell.needs.exclusive else own)
             self._pool.lease(cell_id, cell.cluster, cell.cluster_target, label)
 

@@ -93,13 +93,16 @@ class Namespace:
         if manifest["kind"] == "CronJob":  # batch/v1 serves it from 1.21, batch/v1beta1 until 1.24
             manifest["apiVersion"] = "batch/v1" if "CronJob" in self.api.resources("batch/v1") else "batch/v1beta1"
         if not self.applied:
-            self.wait(self._takes_pods, "the namespace's default service account", every=0.2)
+            self.wait_usable()
         query = {"dryRun": "All"} if dry_run else {}
         created = self.api.request("POST", self.collection(manifest), manifest, "application/json", **query)
         if not dry_run:
             self.applied.append(manifest)
             self._created.append(f"{self.collection(manifest)}/{created['metadata']['name']}")
         return created
+
+    def wait_usable(self) -> None:
+        self.wait(self._takes_pods, "the namespace's default service account", every=0.2)
 
     def _takes_pods(self) -> bool:
         """A new namespace's service account, and its token, come a little later. Controllers would back off."""

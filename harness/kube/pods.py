@@ -1,5 +1,7 @@
 """The handle that a case holds on one pod."""
 
+import re
+import time
 from collections import Counter
 from collections.abc import Callable
 from typing import Self
@@ -18,7 +20,9 @@ LEDGER = "/ledger/runs"
 
 _KILLED = 137
 
-_HOPELESS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
+_INVALID = 422
+
+_HOPELESS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"}
 
 # Prints the file, or nothing if only its folder exists. A finished pod's volumes are gone, which fails.
 READ_SCRIPT = 'cd "${1%/*}/" && if [ -e "$1" ]; then cat "$1"; fi'
@@ -141,7 +145,10 @@ class Pod:
                 return True
             for each in self.now.containers.values():
                 if each.reason in _HOPELESS:
-                    raise StagingError(f"The image of {each.name} is not available: {each.message}", "See --image.")
+                    fix = "CRI-O needs a name with its registry. " if "short name" in each.message else ""
+                    raise StagingError(
+                        f"The image of {each.name} is not available: {each.message}", f"{fix}See --image."
+                    )
             if (self.now.finished or self.now.deleted) and not poll(condition, 5):
                 raise StagingError(f"Waited for {what}, but the pod is over. {self}")
             return False
@@ -173,6 +180,17 @@ class Pod:
 
         return self.wait_for(written, f"{container} to have run {times(count)}")
 
+    def wait_running_for(self, container: str, seconds: float) -> Self:
+        """Until the container's present run has lasted that long."""
+
+        def long_enough() -> bool:
+            now = self.container(container)
+            same = (each for each in self.history if each.container(container).id == now.id)
+            since = [each.time for each in same if each.container(container).state == "running"]
+            return now.state == "running" and time.time() - since[0] >= seconds
+
+        return self.wait_for(long_enough, f"{container} to have run for {seconds:g} s", 120 + seconds)
+
     def settle(self) -> Self:
         """Prove that the kubelet has synced this pod since now. Only then does "nothing happened" count."""
         with self._namespace.recorder.step("prove that the kubelet has synced the pod", self.name):
@@ -202,6 +220,26 @@ class Pod:
             raise Unsupported(f"The case needs a second name for the image {old}, and the node knows no digest of it.")
         with self._namespace.recorder.fault(f"change the image of {container}", self.name, container):
             self.patch({"spec": {key: [{"name": container, "image": new}]}})
+            self._catch_up()
+
+    def resize(self, container: str, *, requests: Json | None = None, limits: Json | None = None) -> None:
+        """Ask for other CPU or memory in place. The kubelet acts on it later."""
+        role, api = self.container(container).role, self._namespace.api
+        if not (resources := {key: value for key, value in (("requests", requests), ("limits", limits)) if value}):
+            raise StagingError("resize was given nothing to change.", 'Write it like limits={"memory": "128Mi"}.')
+        if "pods/resize" not in (each["name"] for each in api.get("/api/v1")["resources"]):
+            raise Unsupported("This target cannot resize pods in place: its API has no pods/resize.")
+        key = "containers" if role == "app" else "initContainers"
+        with self._namespace.recorder.step(f"resize {container}", self.name):
+            try:
+                api.request(
+                    "PATCH", f"{self.path}/resize", {"spec": {key: [{"name": container, "resources": resources}]}}
+                )
+            except ApiError as error:
+                resizable = {name for amounts in resources.values() for name in amounts} <= {"cpu", "memory"}
+                if error.status == _INVALID and resizable and re.search(r"resources .*are (im)?mutable", error.message):
+                    raise Unsupported(f"This target cannot resize {role} containers: {error.message}") from error
+                raise
             self._catch_up()
 
     def delete(self) -> None:

@@ -57,6 +57,9 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "RemoveImageRequest": {"image": (1, "ById")},
     "StatusRequest": {"verbose": (1, "bool")},
     "StatusResponse": {"info": (2, "*Pair")},
+    # Of the kubelet's device plugin API, v1beta1. A device is a pair: its id and its health.
+    "RegisterRequest": {"version": (1, "string"), "endpoint": (2, "string"), "resource": (3, "string")},
+    "Pairs": {"items": (1, "*Pair")},
 }
 
 

@@ -9,6 +9,7 @@ from ..errors import StagingError
 from ..history import Execution
 from ..kube.manifests import SYNC_FOLDER, SYNC_VOLUME
 from ..kube.namespace import Namespace
+from ..kube.restart_rules import restarts_all
 from ..kube.snapshots import Snapshot
 from .health import Health
 from .machine import Machine, exists, read_file
@@ -60,6 +61,7 @@ class NodeWatch:
         pods = {pod.node_uid: pod for pod in recorder.latest.values()}
         for each, details in self.seen.values():
             if (pod := pods.get(each.pod_uid)) and each.name in pod.containers:
+                ended = details.exit_code is not None or each.id not in self.listed
                 recorder.executions[each.id] = Execution(
                     id=each.id,
                     pod=pod.name,
@@ -72,6 +74,7 @@ class NodeWatch:
                     exit_code=details.exit_code,
                     removed=each.id not in self.listed,
                     pod_uid=pod.uid,
+                    restarts_all=ended and restarts_all(pod.object["spec"], each.name, details.exit_code),
                 )
 
     def check_health(self) -> None:

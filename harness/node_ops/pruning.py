@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ..kube.manifests import containers_of, long_name
+from ..kube.restart_rules import exit_decides
 from ..kube.snapshots import Snapshot
 from .runtime import Container, Image, Sandbox
 
@@ -26,8 +27,8 @@ def safely_removable(
             return False
         if container.name in pod.containers and pod.container(container.name).role != "app":
             return True
-        done_for_good = pod.object["spec"].get("restartPolicy", "Always") != "Always"
-        return done_for_good and newest[container.pod_uid, container.name] is container
+        is_newest = newest[container.pod_uid, container.name] is container
+        return is_newest and exit_decides(pod.object["spec"], container.name)
 
     return [each for each in containers if each.state == "exited" and not needed(each)]
 

@@ -13,6 +13,7 @@ CONTAINER_NAME = "io.kubernetes.container.name"
 # A `local` kubelet reaches its runtime through this link, which the CRI proxy points at itself.
 CRI_LINK = "/run/cri.sock"
 NO_CRI_PROXY = "The case needs the CRI proxy, which only the local provider with containerd or CRI-O has."
+NO_DEVICE_PLUGIN = "The case needs initlab's device plugin, which only the local provider has."
 
 State = Literal["created", "running", "exited", "unknown"]
 

@@ -8,17 +8,20 @@ from typing import TYPE_CHECKING
 from ..errors import StagingError, Unsupported
 from ..kube.api import Json
 from ..kube.applying import Manifest
+from ..kube.manifests import canary
 from ..kube.namespace import Namespace
 from ..kube.pods import Pod
+from .cri_channels import load_grpc
 from .machine import Machine, exists
 from .namespace_shell import NamespaceShell
 from .node import Node
 from .node_watch import NodeWatch
-from .runtime import CRI_LINK, NAMESPACE, NO_CRI_PROXY
+from .runtime import CRI_LINK, NAMESPACE, NO_CRI_PROXY, NO_DEVICE_PLUGIN
 from .shell import write_file
 
 if TYPE_CHECKING:
     from .cri_proxy import CriProxy
+    from .device_plugin import DevicePlugin
 
 _STATIC_PODS = "/etc/kubernetes/manifests"
 _PROXY_SOCKET = "/run/cri-proxy.sock"
@@ -38,6 +41,7 @@ class WholeNode(Node):
         self._node_name = namespace.placement.node_name
         self._static_pods: list[str] = []
         self._proxy: CriProxy | None = None
+        self._device_plugin: DevicePlugin | None = None
 
     def _require_exclusive(self) -> None:
         if not self._exclusive:
@@ -97,8 +101,8 @@ class WholeNode(Node):
             self._stop_sandboxes({NAMESPACE: self._namespace.name})
             self._bounce_runtime()
 
-    def add_static_pod(self, manifest: Manifest) -> Pod:
-        """Put the pod in the kubelet's folder of manifests, and return its mirror."""
+    def _write_static_pod(self, manifest: Manifest) -> Callable[[], list[str]]:
+        """Returns a look for the ids of its mirror pods."""
         self._require_exclusive()
         pod = self._namespace.fit(self._load(manifest)[-1])
         name = pod["metadata"]["name"]
@@ -107,10 +111,36 @@ class WholeNode(Node):
             self._static_pods.append(path)
             write_file(self._machine.shell, path, json.dumps(pod).encode())
             self._namespace.applied.append(pod)
-            mirrors = self._namespace.wait(
-                lambda: [uid for uid, each in self._recorder.latest.items() if each.name == mirror], "its mirror pod"
-            )
-        return Pod(self._namespace, mirrors[-1])
+        return lambda: [uid for uid, each in self._recorder.latest.items() if each.name == mirror]
+
+    def add_static_pod(self, manifest: Manifest) -> Pod:
+        """Put the pod in the kubelet's folder of manifests, and return its mirror."""
+        return Pod(self._namespace, self._namespace.wait(self._write_static_pod(manifest), "its mirror pod")[-1])
+
+    def offer_static_pod(self, manifest: Manifest) -> Pod | None:
+        """`None` if the kubelet ignores the manifest, although it has run one that came later."""
+        mirrors = self._write_static_pod(manifest)
+        self.add_static_pod(canary() | {"metadata": {"name": f"canary-{len(self._static_pods)}"}}).wait_finished()
+        return Pod(self._namespace, mirrors()[-1]) if mirrors() else None
+
+    def add_devices(self, resource: str, count: int) -> None:
+        """Give the node that many of an extended resource, through a device plugin, for the rest of the case."""
+        load_grpc()
+        from .device_plugin import DIRECTORY, DevicePlugin
+
+        self._require_exclusive()
+        if not isinstance(shell := self._machine.shell, NamespaceShell):
+            raise Unsupported(NO_DEVICE_PLUGIN)
+        if self._device_plugin:
+            raise StagingError("A case can add one kind of device.")
+
+        def offered() -> bool:
+            node = self._namespace.api.get(f"/api/v1/nodes/{self._node_name}")
+            return bool(node["status"]["allocatable"].get(resource) == str(count))
+
+        with self._recorder.step(f"offer {count} of {resource}"):
+            self._device_plugin = DevicePlugin(shell.host_path(DIRECTORY), resource, count)
+            self._namespace.wait(offered, f"the node to offer {resource}", every=0.3)
 
     def cri_proxy(self) -> "CriProxy":
         """Put a proxy between the kubelet and the runtime for the rest of the case. This restarts the kubelet."""
@@ -138,6 +168,8 @@ class WholeNode(Node):
 
     def close(self, *, keep_pods: bool = False) -> None:
         """Undo what is still in place."""
+        if self._device_plugin:
+            self._device_plugin.stop()
         if self._proxy:
             try:
                 self._reconnect_kubelet(self._machine.runtime_socket)

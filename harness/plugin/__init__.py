@@ -10,10 +10,10 @@ from typing import Any
 import pytest
 
 from . import case_code, options
-from .fixtures import _initlab_cell, _initlab_stage, apply, expect, node
+from .fixtures import _initlab_cell, _initlab_stage, api, apply, expect, node
 from .marks import MARKS
 
-__all__ = ["_initlab_cell", "_initlab_stage", "apply", "expect", "node"]
+__all__ = ["_initlab_cell", "_initlab_stage", "api", "apply", "expect", "node"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -12,7 +12,7 @@ from _pytest.assertion import rewrite
 
 from ..files import bundled
 
-_USES_A_FIXTURE = re.compile(rb"\bdef \w+\([^)]*\b(apply|expect|node)\b")
+_USES_A_FIXTURE = re.compile(rb"\bdef \w+\([^)]*\b(api|apply|expect|node)\b")
 _INSTALLED = {"site-packages", "dist-packages"}
 _HARNESS, _PYTEST = Path(__file__).parents[1], Path(rewrite.__file__).parents[1]
 

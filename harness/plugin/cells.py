@@ -45,6 +45,10 @@ def _with_mark(needs: Needs, mark: pytest.Mark) -> Needs:
         change["features"] = [*needs.features, *mark.args, *mark.kwargs.values()]
         if not {*mark.args, *mark.kwargs.values()} <= FEATURES.keys():
             raise ValueError
+    elif mark.name == "feature_gates":
+        change["feature_gates"] = {**needs.feature_gates, **mark.kwargs}
+        if mark.args or not mark.kwargs:
+            raise ValueError
     elif mark.name == "takes" and (mark.args or mark.kwargs):
         (change["seconds"],) = *mark.args, *mark.kwargs.values()
     return Needs.model_validate(dict(needs) | change) if change else needs
@@ -84,4 +88,5 @@ def describe(item: pytest.Item, cell: Cell) -> CaseEntry:
         marks=sorted({mark.name for mark in item.iter_markers()} - {"parametrize", "takes"}),
         selector=cell.case if ours else "::".join(place),
         settings=cell.needs.settings,
+        feature_gates=cell.needs.feature_gates,
     )

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ..engine.expectations import Expect
     from ..engine.stage import Stage
     from ..kube.applying import Apply
+    from ..kube.case_api import CaseApi
     from ..node_ops.whole_node import WholeNode
 
 ATTEMPT = pytest.StashKey["Attempt"]()
@@ -44,3 +45,11 @@ def node(_initlab_stage: "Stage") -> "WholeNode":
 def expect(_initlab_stage: "Stage") -> "Expect":
     """initlab: record a named check, and go on."""
     return _initlab_stage.expect
+
+
+@pytest.fixture
+def api(_initlab_stage: "Stage") -> "CaseApi":
+    """initlab: make any other call of the Kubernetes API."""
+    from ..kube.case_api import CaseApi
+
+    return CaseApi(_initlab_stage.namespace)

@@ -6,6 +6,7 @@ MARKS = (
     "conformance: initlab: a promise of the Kubernetes documentation",
     "exclusive: initlab: the case disturbs the node, and has it to itself",
     "kubelet(*flags, **config): initlab: the case needs a kubelet with these flags and configuration fields",
-    "needs(feature): initlab: skip the case on targets without 'sidecars', or without 'cri-proxy'",
+    "feature_gates(Name=True): initlab: the case needs these gates, and is skipped on a target that lacks one",
+    "needs(feature): initlab: skip the case on targets without 'sidecars', 'cri-proxy' or 'device-plugin'",
     "takes(seconds): initlab: a number: about how long the case takes at most, so that long ones start first",
 )

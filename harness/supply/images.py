@@ -64,6 +64,19 @@ def archive_of(images: Mapping[str, tuple[Tree, Mapping[str, object]]]) -> bytes
     return tar_of(files | {"manifest.json": json.dumps(manifest).encode()})
 
 
+def without_index(archive: bytes) -> bytes:
+    """Docker's containerd store saves an index of platforms that it does not hold, which old containerds refuse.
+
+    Without it they go by manifest.json, which names this platform alone (kind issue 3795).
+    """
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=io.BytesIO(archive)) as source, tarfile.open(fileobj=buffer, mode="w") as kept:
+        for member in source:
+            if member.name not in ("index.json", "oci-layout"):
+                kept.addfile(member, source.extractfile(member) if member.isfile() else None)
+    return buffer.getvalue()
+
+
 def write_archive(to: Path, busybox: Path, applets: Sequence[str], catatonit: Path) -> None:
     shell: Tree = {
         **dict.fromkeys(("bin", "etc", "tmp")),

@@ -6,7 +6,7 @@ a violation. Executions are compared by the node's clock alone, and only within 
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import permutations
+from itertools import groupby, pairwise, permutations
 from typing import NamedTuple
 
 from ..history import Execution, History
@@ -26,6 +26,7 @@ class _Sandbox(NamedTuple):
     inits: list[_Run]  # plain ones: sidecars are meant to run beside others
     apps: list[_Run]
     required: dict[str, int]  # the positions of the plain inits of which no execution was missed
+    fresh_starts: int  # how often the pod's own rules asked for all its containers to start again
 
 
 def _run(execution: Execution) -> _Run:
@@ -43,7 +44,14 @@ def _sandboxes(history: History) -> Iterator[_Sandbox]:
         gaps = {status.name for _, status in shown if status.id not in known and status.exit_code == 0}
         own = [run for run in started if (run.pod, run.sandbox) == (pod, sandbox)]
         inits, apps = ([_run(run) for run in own if run.role == role] for role in ("init", "app"))
-        yield _Sandbox(pod, inits, apps, {init.name: position for position, init in shown if init.name not in gaps})
+        required = {init.name: position for position, init in shown if init.name not in gaps}
+        yield _Sandbox(pod, inits, apps, required, max(sum(run.restarts_all for run in own), _announced(history, pod)))
+
+
+def _announced(history: History, pod: str) -> int:
+    """The kubelet removes the container that asked for a fresh start, perhaps unseen, but sets a condition first."""
+    flags = (state.conditions.get("AllContainersRestarting", False) for state in history.states if state.pod == pod)
+    return sum(restarting for restarting, _ in groupby(flags))
 
 
 def _unfinished_before(run: _Run, sandbox: _Sandbox) -> list[str]:
@@ -58,9 +66,10 @@ def _overlaps(sandbox: _Sandbox) -> Iterator[str]:
 
 
 def _disorder(sandbox: _Sandbox) -> Iterator[str]:
-    for early, late in permutations(sandbox.inits, 2):
-        if early.start < late.start and early.position > late.position:
-            yield f"{late.container} started after {early.container}, which comes later"
+    steps = pairwise(sorted(sandbox.inits, key=lambda run: (run.start, run.position)))
+    steps_back = [(early, late) for early, late in steps if early.position > late.position]
+    for early, late in steps_back[sandbox.fresh_starts :]:
+        yield f"{late.container} started after {early.container}, which comes later"
     for run in sandbox.inits:
         for name in _unfinished_before(run, sandbox):
             yield f"{run.container} started before {name} had succeeded"

@@ -51,6 +51,7 @@ class CaseEntry(_Stored):
     marks: list[str] = []
     selector: str  # the argument of `initlab run` that selects it
     settings: KubeletSettings = KubeletSettings()
+    feature_gates: dict[str, bool] = {}
 
 
 class Planned(_Stored):

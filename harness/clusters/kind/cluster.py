@@ -12,9 +12,10 @@ from ...node_ops.docker_engine import docker_errors, socket_client
 from ...node_ops.services import Systemd, log_tail
 from ...runtimes import RUNTIMES, containerd
 from ...supply import binaries
-from ...supply.images import tar_of
+from ...supply.images import tar_of, without_index
 from ...target import Target
 from ...waiting import TimedOut, scaled, wait_until
+from .. import feature_gates
 from ..access import Access, ByContainer
 from ..facts import is_ready, read_facts, with_oci_runtime
 from ..kubelet import kubelet_config
@@ -46,6 +47,13 @@ def configuration(name: str, target: Target) -> Json:
     }
 
 
+def _require_gates(target: Target) -> None:
+    """Ask the image's kubelet, which reads its gates before its file. kubeadm would take minutes to give up."""
+    if flag := feature_gates.as_flag(target.feature_gates):
+        said = engine.output_of(node_images.image_of(target), "kubelet", *flag, "--config=/nonexistent")
+        feature_gates.raise_if_refused("kubelet", said)
+
+
 class KindCluster:
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -53,6 +61,7 @@ class KindCluster:
 
     def start(self) -> Access:
         reap()
+        _require_gates(self._target)
         home, socket = ClusterDir("kind"), engine.socket_path()
         self._undo.callback(home.release)  # if deleting fails, `initlab clean` finds the folder and tries again
         home.write("engine", socket)
@@ -97,7 +106,7 @@ class KindCluster:
         if image := node_images.pod_image(self._target):
             with docker_errors():
                 archive = b"".join(engine.client().get_image(image))
-            self._shell.copy_in("/kind", tar_of({"pods.tar": archive}))
+            self._shell.copy_in("/kind", tar_of({"pods.tar": without_index(archive)}))
             RUNTIMES["containerd"].load_images(self._shell, "/kind/pods.tar")
 
     def _replace_kubelet(self) -> None:

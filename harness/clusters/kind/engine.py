@@ -29,8 +29,16 @@ def client() -> Any:
 
 
 @cache
+def info() -> dict[str, Any]:
+    return dict(client().info())
+
+
 def cgroup_version() -> str:
-    return str(client().info().get("CgroupVersion", "1"))
+    return str(info().get("CgroupVersion", "1"))
+
+
+def is_rootless() -> bool:
+    return "name=rootless" in (info().get("SecurityOptions") or [])
 
 
 def tags(repository: str) -> list[str]:
@@ -61,6 +69,15 @@ def pull(name: str, fix: str) -> None:
                 run_here(["docker", "--host", f"unix://{socket_path()}", "pull", "--quiet", name], timeout=1800)
             except CommandError as error:
                 raise StagingError(f"Cannot pull {name}: {error.output}", fix) from error
+
+
+def output_of(image: str, binary: str, *arguments: str) -> str:
+    """Run a binary of an image in a plain container with no network, whether it succeeds or not."""
+    argv = ["docker", "--host", f"unix://{socket_path()}", "run", "--rm", "--network=none", f"--entrypoint={binary}"]
+    try:
+        return run_here([*argv, image, *arguments]).decode(errors="replace")
+    except CommandError as error:
+        return error.output
 
 
 def read_file(image: str, path: str) -> bytes:

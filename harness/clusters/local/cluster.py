@@ -19,6 +19,7 @@ from ...target import Target, machine_memory
 from ...waiting import TimedOut, wait_until
 from ..access import Access, ByNamespace
 from ..facts import is_ready, read_facts, with_oci_runtime
+from ..feature_gates import raise_if_refused
 from ..registry import ClusterDir
 from . import cgroups, components
 from .boot import NODE_NAME
@@ -111,6 +112,7 @@ class LocalCluster:
     def _until(self, probe: Callable[[], T | None], what: str) -> T:
         def look() -> T | None:
             for name in (name for name in self._started if not self._services.pid(name)):
+                raise_if_refused(name, self._services.log(name, ["feature gate"]))
                 raise StagingError(f"{name} died while the cluster was starting. {log_tail(self._services, name)}")
             try:
                 return probe()

@@ -10,6 +10,7 @@ from ...runtimes.base import own_oom_score
 from ...supply import node_files
 from ...supply.node_settings import OS_IMAGE
 from ...target import Target, release
+from .. import feature_gates
 from ..kubelet import kubelet_config
 from .boot import NODE_ADDRESS, NODE_NAME
 from .credentials import FOLDER as PKI
@@ -94,7 +95,6 @@ def _kubelet_config(target: Target) -> dict[str, Any]:
 
 def commands(target: Target) -> dict[str, list[str]]:
     """Every daemon of the cluster, by name."""
-    gates = ",".join(f"{name}={str(on).lower()}" for name, on in target.feature_gates.items())
     control_plane = (
         _api_server(target),
         _controller(
@@ -107,7 +107,7 @@ def commands(target: Target) -> dict[str, list[str]]:
     return {
         "etcd": _etcd(),
         **{name: daemon.argv for name, daemon in RUNTIMES[target.runtime].daemons(target).items()},
-        **{argv[0]: [*argv, *([f"--feature-gates={gates}"] if gates else [])] for argv in control_plane},
+        **{argv[0]: [*argv, *feature_gates.as_flag(target.feature_gates)] for argv in control_plane},
         "kubelet": _kubelet(target),
     }
 
