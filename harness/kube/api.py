@@ -12,6 +12,7 @@ import urllib3
 
 from ..errors import CommandError, StagingError, UsageError
 from ..waiting import scaled
+from .proxies import login_of, proxy_for
 
 Json = dict[str, Any]
 
@@ -40,12 +41,18 @@ class Unreachable(StagingError):
     """The API server did not answer."""
 
 
+def _message(refusal: bytes) -> str:
+    with suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(refusal)["message"]).strip()
+    return refusal.decode(errors="replace").strip()
+
+
 class Api:
     def __init__(self, kubeconfig: str | None, context: str | None = None) -> None:
         import yaml
         from kubernetes import client, config
 
-        self._settings = client.Configuration(proxy="")  # the host's proxy does not lead to loopback
+        self._settings = client.Configuration(proxy="", no_proxy="")
         try:
             config.load_kube_config(kubeconfig, context, self._settings, persist_config=False)
             self.context: str = context or config.list_kube_config_contexts(kubeconfig)[1]["name"]
@@ -55,6 +62,9 @@ class Api:
                 "Check --kubeconfig and --context with `kubectl config get-contexts`.",
             ) from error
         self._settings.retries = False
+        self._settings.proxy = proxy_for(self._settings.host, self._settings.proxy)
+        if self._settings.proxy.startswith("http") and (login := login_of(self._settings.proxy)):
+            self._settings.proxy_headers = urllib3.make_headers(proxy_basic_auth=":".join(login))
         self._client = client.ApiClient(self._settings)
         self.server: str = self._settings.host
         self.resources = cache(self._resources)
@@ -86,10 +96,7 @@ class Api:
             response: urllib3.HTTPResponse = answer.response
             if response.status < 400:
                 return response
-            message = response.data.decode(errors="replace")
-        with suppress(ValueError, KeyError, TypeError):
-            message = json.loads(message)["message"]
-        raise ApiError(response.status, f"{method} {path}", message.strip())
+            raise ApiError(response.status, f"{method} {path}", _message(response.data))
 
     def text(self, path: str, **query: object) -> str:
         with self._reaching():
@@ -135,32 +142,24 @@ class Api:
 
     def execute(self, pod_path: str, container: str, argv: Sequence[str], stdin: bytes = b"") -> bytes:
         """`kubectl exec`. Standard input is never closed, so `argv` must know how much to read."""
-        from kubernetes.stream.ws_client import ERROR_CHANNEL, WSClient, get_websocket_url
-        from websocket import WebSocketBadStatusException, WebSocketException
+        from websocket import WebSocketBadStatusException
+
+        from .exec_stream import BROKEN, STATUS, STDERR, STDOUT, exchange
 
         query = {"container": container, "command": argv, "stdout": 1, "stderr": 1, "stdin": int(bool(stdin))}
-        url = get_websocket_url(self._url(f"{pod_path}/exec", query))
         try:
             with self._reaching():
-                stream = WSClient(self._settings, url, self._headers(), capture_all=False, binary=True)
-                if stdin:
-                    stream.write_stdin(stdin)
-                stream.run_forever(timeout=scaled(120))
-                stream.close()
+                streams = exchange(self._url(f"{pod_path}/exec", query), self._headers(), self._settings, stdin)
         except WebSocketBadStatusException as error:
-            message = (error.resp_body or b"").decode(errors="replace")
-            with suppress(ValueError, KeyError, TypeError):
-                message = json.loads(message)["message"]
-            raise ApiError(error.status_code, f"exec in {pod_path}", message) from error
-        except WebSocketException as error:
+            raise ApiError(error.status_code, f"exec in {pod_path}", _message(error.resp_body or b"")) from error
+        except BROKEN as error:
             raise Unreachable(f"The connection for exec in {pod_path} broke: {error}") from error
-        ending = json.loads(stream.read_channel(ERROR_CHANNEL) or '{"message": "the command did not end"}')
+        ending = json.loads(streams[STATUS] or '{"message": "the command did not end"}')
         if ending.get("status") == "Success":
-            return bytes(stream.read_stdout(timeout=0) or b"")
+            return bytes(streams[STDOUT])
         if ending.get("reason") != "NonZeroExitCode":
             raise StagingError(f"Exec in {pod_path} failed: {ending.get('message')}")
-        status = int(ending["details"]["causes"][0]["message"])
-        raise CommandError(argv, status, stream.read_stderr(timeout=0) or b"")
+        raise CommandError(argv, int(ending["details"]["causes"][0]["message"]), bytes(streams[STDERR]))
 
 
 class Watch:

@@ -75,10 +75,13 @@ class CurlChannel:
 
 
 def unframe(method: str, printed: bytes) -> bytes:
-    """curl prints the headers, the message behind a flag and its length, and then the trailers."""
+    """curl prints the headers, the message behind a flag and its length, and then the trailers.
+
+    curl 7.71 to 7.76 lose the trailers, and with them the status. Only a call that succeeded has a message.
+    """
     headers, _, rest = printed.partition(b"\r\n\r\n")
     end = 5 + int.from_bytes(rest[1:5]) if rest.startswith(b"\0") else 0
     fields = dict(re.findall(r"^grpc-(status|message): ?(.*?)\r?$", (headers + b"\n" + rest[end:]).decode(), re.M))
-    if fields.get("status") != "0":
+    if fields.get("status", "0" if 0 < end <= len(rest) else None) != "0":
         raise CriError(method, int(fields.get("status", UNKNOWN)), unquote(fields.get("message", "no gRPC answer")))
     return rest[5:end]

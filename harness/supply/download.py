@@ -1,52 +1,67 @@
-"""Checksummed downloads with progress. urllib brings the host's proxy and certificate settings."""
+"""Checksummed downloads with progress."""
 
-import base64
 import hashlib
-import http.client
 import io
 import re
-import urllib.error
-import urllib.request
+import ssl
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote, urlsplit
 
 from ..errors import StagingError
+from ..kube.proxies import login_of
 from ..waiting import scaled, stop_if_cancelled
 from .mirrors import Mirror, without_password
 
 Advance = Callable[[int], None]
+
+_CHUNK = 1 << 18
 
 
 class NotFound(StagingError):
     """The mirror answered, and has no such file."""
 
 
-def _request(url: str) -> urllib.request.Request:
-    request = urllib.request.Request(without_password(url), headers={"User-Agent": "initlab"})
-    if login := urlsplit(url).netloc.rpartition("@")[0]:
-        encoded = base64.b64encode(unquote(login).encode()).decode()
-        request.add_unredirected_header("Authorization", f"Basic {encoded}")
-    return request
+def _from_server(url: str) -> Iterator[bytes]:
+    import requests
+
+    trusted = ssl.get_default_verify_paths()  # the machine's, or SSL_CERT_FILE's: a company's proxy has its own
+    with requests.get(
+        without_password(url),
+        auth=login_of(url),
+        headers={"User-Agent": "initlab", "Accept-Encoding": "identity"},
+        verify=trusted.cafile or trusted.capath or True,
+        timeout=scaled(60),
+        stream=True,
+    ) as response:
+        if response.status_code == 404:
+            raise FileNotFoundError
+        response.raise_for_status()
+        try:
+            yield from response.iter_content(_CHUNK)
+        except requests.exceptions.ChunkedEncodingError as error:
+            raise OSError("the connection was cut") from error
+
+
+def _from_disk(url: str) -> Iterator[bytes]:
+    with Path(unquote(urlsplit(url).path)).open("rb") as file:
+        yield from iter(partial(file.read, _CHUNK), b"")
 
 
 def _chunks(mirror: Mirror, url: str) -> Iterator[bytes]:
     try:
-        with urllib.request.urlopen(_request(url), timeout=scaled(60)) as response:
-            while chunk := response.read(1 << 18):
-                stop_if_cancelled()
-                yield chunk
-            if missing := getattr(response, "length", 0):
-                raise mirror.unreachable(url, f"the connection was cut with {missing} bytes to go")
-    except urllib.error.HTTPError as error:
-        if error.code == 404:
-            raise NotFound(
-                f"{without_password(url)} does not exist (404).", f"Check {mirror.variable}, if it is set."
-            ) from error
-        raise mirror.unreachable(url, error) from error
-    except (OSError, http.client.HTTPException) as error:
-        raise mirror.unreachable(url, getattr(error, "reason", error)) from error
+        for chunk in (_from_disk if url.startswith("file:") else _from_server)(url):
+            stop_if_cancelled()
+            yield chunk
+    except FileNotFoundError as error:
+        raise NotFound(f"{without_password(url)} does not exist.", f"Check {mirror.variable}, if it is set.") from error
+    except OSError as error:
+        cause: BaseException = error
+        while cause.__context__ and type(cause) is not OSError:  # the libraries wrap it in several of their own
+            cause = cause.__context__
+        raise mirror.unreachable(url, cause) from error
 
 
 def _copy(mirror: Mirror, path: str, into: BinaryIO, sha256: str | None, advance: Advance | None) -> None:

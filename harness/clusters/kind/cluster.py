@@ -25,17 +25,31 @@ from .driver import Driver
 
 _KUBEADM_SECONDS = 240  # kubeadm's own wait for the control plane
 
+# Kubelets before 1.21 set no swap limit, so a pod would swap in place of being OOM-killed. On cgroup v2 the node's
+# own limit prevents that. On v1 a new cgroup takes this setting from its parent.
+_NO_SWAP_FOR_PODS = [
+    *("find", "/sys/fs/cgroup/memory/", "-ignore_readdir_race", "-path", "*kubepods*", "-name", "memory.swappiness"),
+    *("-exec", "sh", "-c", 'echo 0 > "$0"', "{}", ";"),
+]
+
 
 def configuration(name: str, target: Target) -> Json:
     parted = (flag.lstrip("-").partition("=") for flag in ("--v=3", *target.settings.flags))
     flags = {name: value if equals else "true" for name, equals, value in parted}
     # One node needs no leader, and on a busy machine a leader that renews its lease too late exits.
     alone = {"extraArgs": {"leader-elect": "false"}}
-    patient = {"timeoutForControlPlane": f"{scaled(_KUBEADM_SECONDS):.0f}s"}
+    wait = f"{scaled(_KUBEADM_SECONDS):.0f}s"
+    patient = {"timeoutForControlPlane": wait}
     patches = [
         {"kind": "ClusterConfiguration", "apiServer": patient, "controllerManager": alone, "scheduler": alone},
         {"kind": "KubeletConfiguration", **kubelet_config(target)},
         {"kind": "InitConfiguration", "nodeRegistration": {"kubeletExtraArgs": flags}},
+        # From 1.36 kind writes this version, which keeps the time-out elsewhere.
+        {
+            "apiVersion": "kubeadm.k8s.io/v1beta4",
+            "kind": "InitConfiguration",
+            "timeouts": {"controlPlaneComponentHealthCheck": wait},
+        },
     ]
     return {
         "apiVersion": "kind.x-k8s.io/v1alpha4",
@@ -74,11 +88,13 @@ class KindCluster:
         self._create(driver)
         with docker_errors():
             memory_limit = self._target.memory_limit(engine.client().info()["MemTotal"])
-            engine.client().update_container(name, mem_limit=memory_limit, memswap_limit=-1)
+            engine.client().update_container(name, mem_limit=memory_limit, memswap_limit=memory_limit)
         self._load_image()
         self._replace_kubelet()
         api = Api(str(driver.kubeconfig))
         facts = read_facts(self._wait_ready(api, name), self._shell, self._services.pid("kubelet"))
+        if facts.cgroup == "v1":
+            self._shell.run(_NO_SWAP_FOR_PODS)
         return Access(
             kubeconfig=str(driver.kubeconfig),
             placement=Placement(name, image=self._target.image, disposable=True),

@@ -1,16 +1,30 @@
 """The `kind` provider."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from ...errors import StagingError, UsageError
+from ...node_ops.shell import run_here
 from ...request import Request, words
 from ...supply import binaries, versions
-from ...target import Target
+from ...target import Target, release
 from ..kubelet import too_old_for_cgroup_v2
 from ..provider import Cluster
 from . import engine, node_images
 from .official_images import pinned
+
+
+def _require_recent_kind(target: Target) -> None:
+    """kubeadm 1.37 has dropped the configuration format that kind wrote before 0.32."""
+    kind = binaries.kind()
+    if release(target.version) >= (1, 37):
+        found = re.search(r"v(\d+\.\d+\.\d+)", run_here([str(kind), "version"]).decode())
+        if found and release(found[1]) < (0, 32):
+            raise StagingError(
+                f"Kubernetes {target.version} needs kind 0.32 or later, and {kind} is {found[1]}.",
+                "Upgrade it. If initlab fetched it, run `initlab clean --cache`.",
+            )
 
 
 class KindProvider:
@@ -49,10 +63,19 @@ class KindProvider:
         return None
 
     def unsupported(self, target: Target, own_node: bool) -> str | None:
-        return too_old_for_cgroup_v2(target) if engine.cgroup_version() == "2" else None
+        if engine.is_rootless() and release(target.version) < (1, 22):
+            return "With rootless Docker, kind needs Kubernetes 1.22 or later."
+        if engine.cgroup_version() == "2":
+            return too_old_for_cgroup_v2(target)
+        if not target.node_image and release(target.version) < (1, 21):
+            return (
+                "On cgroup v1, kind 0.20 and later cannot boot the official images before 1.21. "
+                f"Build one with `initlab fetch --node-image --kube {target.version}`, or use --provider local."
+            )
+        return None
 
     def supplies(self, target: Target) -> Sequence[Callable[[], object]]:
-        return [binaries.kind, partial(node_images.pull, target), partial(node_images.pull_pod_image, target)]
+        return [partial(step, target) for step in (_require_recent_kind, node_images.pull, node_images.pull_pod_image)]
 
     def cluster(self, target: Target) -> Cluster:
         from .cluster import KindCluster

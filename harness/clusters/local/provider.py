@@ -11,6 +11,7 @@ from ...runtimes import RUNTIMES
 from ...supply import binaries, node_files, own_binaries, versions
 from ...supply.catalog import catalog
 from ...target import Target
+from ..kind.official_images import pinned
 from ..kubelet import too_old_for_cgroup_v2
 from ..provider import Cluster
 from . import cgroups
@@ -23,7 +24,8 @@ class LocalProvider:
         return unmet and f"The local provider needs {unmet.name}. {unmet.fix}"
 
     def available(self) -> list[str]:
-        return list(catalog())
+        """conda-forge has no Kubernetes for ARM64. There, kind's versions are offered, from the official downloads."""
+        return list(catalog() or pinned())
 
     def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
         if request.kube_dir is None:
