@@ -161,9 +161,8 @@ def test_sidecar_not_probed_in_shutdown(apply, expect):
     lines_during(3)  # for probes that were under way
     lines = lines_during(5)
 
-    for name in ("app", "sidecar"):
-        count = lines.count(f"{name} liveness")
-        expect(f"{name}-is-not-probed", count == 0, f"{count} liveness probes of the {name} in five periods")
+    expect("app-is-not-probed", "app liveness" not in lines, f"the probes of five periods: {', '.join(lines)}")
+    expect("sidecar-is-not-probed", "sidecar liveness" not in lines, f"the probes of five periods: {', '.join(lines)}")
 
 
 @pytest.mark.takes(100)

@@ -46,7 +46,8 @@ def listing() -> None:
     _table("Known bugs", [(bug.id, f"{bug.title} [{bug.status}; {bug.where}]") for bug in known_bugs.load()])
     cached = cached_versions()
     try:
-        versions = " ".join(version + "*" * (version in cached) for version in dict.fromkeys([*catalog(), *cached]))
+        local = dict.fromkeys([*(catalog() or pinned()), *cached])
+        versions = " ".join(version + "*" * (version in cached) for version in local)
     except StagingError as error:
         versions = f"Unknown. {error}"
     _table("Versions on offer (* is in the cache)", [("local", versions), ("kind", " ".join(pinned()))])
