@@ -25,7 +25,7 @@ class Stage:
         self.access, self._cell = access, cell
         api = Api(access.kubeconfig, access.context)
         self.machine = machine_of(access, api)
-        self._kubelet_starts = set() if self.machine else kubelet_starts(api, access.placement.node_name)
+        self._kubelet_starts = kubelet_starts(api, access.placement.node_name) if cell.target.connection else None
         self.namespace = Namespace(api, re.sub(r"[^a-z0-9]+", "-", cell.case.lower()), access.placement)
         self.undo = ExitStack()  # runs once the evidence has been collected
         self.undo.callback(self.namespace.close, keep=keep)
@@ -47,14 +47,16 @@ class Stage:
 
     def require_alive(self) -> None:
         """What a scenario saw counts only if the cluster outlived it."""
+        api, node = self.namespace.api, self.access.placement.node_name
+        # First, because the way to the user's node may lead through its kubelet.
+        if self._kubelet_starts is not None and kubelet_starts(api, node) - self._kubelet_starts:
+            raise StagingError("kubelet died during the case: the node's events or its boot id show a new start.")
         if self.watch:
             self.watch.check_health()
         self.namespace.require_sound()
-        self.namespace.api.get(self.namespace.path)
+        api.get(self.namespace.path)
         if self.watch:
             self.watch.look()
-        elif kubelet_starts(self.namespace.api, self.access.placement.node_name) - self._kubelet_starts:
-            raise StagingError("kubelet died during the case: the node's events or its boot id show a new start.")
 
     def conclude(self) -> None:
         """Of a scenario that ran to its end."""
