@@ -24,8 +24,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-matrix: .venv/.run
-	$(BIN)/initlab run --exact --kube $$($(BIN)/python ci/matrix.py versions) $(ARGS)
+# Every version on plain containerd, and each other runtime on its newest. CRIO_DIR replaces CRI-O's download.
+matrix: $(addprefix matrix-,containerd containerd@1.6 containerd@2 cri-o docker)
+
+matrix-%: .venv/.run
+	$(BIN)/initlab run --exact --runtime $* $(if $(filter cri-o,$*),$(CRIO_DIR:%=--runtime-dir %)) \
+		--kube $$($(BIN)/python ci/matrix.py versions --runtime $* $(if $(filter-out containerd,$*),--newest)) $(ARGS)
 
 test-long: .venv/.dev
 	$(BIN)/pytest -m long --ignore tests/cases/test_no_flips.py --ignore tests/clusters $(ARGS)

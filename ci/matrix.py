@@ -41,13 +41,17 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     listing = commands.add_parser("versions", help="a provider's versions, as --kube takes them")
     listing.add_argument("--provider", choices=providers, default="local")
+    listing.add_argument("--runtime", default="containerd")
+    listing.add_argument("--newest", action="store_true", help="only the last of them")
     plan = commands.add_parser("jobs", help="a JSON list with one job for each target")
     plan.add_argument("--provider", choices=[*providers, "all"], default="all")
     plan.add_argument("--kube", type=_typed_versions, default=[], help="these versions on containerd instead")
     plan.add_argument("--cgroup", choices=["v1", "v2"], default="v2", help="of the machines that run the jobs")
     asked = parser.parse_args()
     if asked.command == "versions":
-        print(",".join(MATRIX["versions"][asked.provider]["containerd"]))
+        if not (listed := MATRIX["versions"][asked.provider].get(asked.runtime)):
+            parser.error(f"matrix.toml has no runtime {asked.runtime!r} for {asked.provider}")
+        print(",".join(listed[-1:] if asked.newest else listed))
     else:
         print(json.dumps(jobs(providers if asked.provider == "all" else [asked.provider], asked.kube, asked.cgroup)))
 

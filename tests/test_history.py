@@ -12,6 +12,7 @@ STORED = sorted(Path(__file__).parent.glob("**/timeline.json")) + sorted(Path(__
 def test_a_stored_timeline_opens_whole(path):
     stored = json.loads(path.read_text())
 
-    again = History.model_validate(stored).model_dump(mode="json", exclude={"executions": {"__all__": {"pod_uid"}}})
+    again = History.model_validate(stored).model_dump(mode="json")
 
-    assert again == stored
+    assert again | {"executions": []} == stored | {"executions": []}
+    assert all(new.items() >= old.items() for new, old in zip(again["executions"], stored["executions"], strict=True))

@@ -12,7 +12,9 @@ def test_lifecycle_and_conformance_cases_behave_as_on_record(tmp_path):
     initlab("run", "-m", "lifecycle or conformance", "--exact", "--kube", NEW, "--out", tmp_path).expect(0)
 
     found = cells(tmp_path)
-    assert {each["verdict"] for each in found.values()} == {"pass", "reproduced"}
+    skipped = {case for case, each in found.items() if each["verdict"] == "skipped"}
+    assert skipped == {"init_resizes_in_place", *(f"{who}_exit_restarts_all" for who in ("app", "sidecar", "init"))}
+    assert {each["verdict"] for each in found.values()} == {"pass", "reproduced", "skipped"}
     timeline = (tmp_path / found["stale_init_record_not_trusted"]["evidence"] / "timeline.txt").read_text()
     faults = [line for line in timeline.splitlines() if "FAULT" in line]
     assert [line.partition("FAULT")[2].strip() for line in faults] == [

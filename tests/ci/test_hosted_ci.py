@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ import yaml
 from initlab.clusters.kind.official_images import pinned
 from initlab.clusters.kubelet import too_old_for_cgroup_v2
 from initlab.clusters.providers import PROVIDERS
+from initlab.runtimes import RUNTIMES
 from initlab.supply import binaries
 from initlab.target import Target
 from support.stored_results import RECORDED, run, saved
@@ -63,13 +65,22 @@ def test_the_versions_come_as_kube_takes_them():
     assert matrix("versions") == ",".join(VERSIONS["local"]["containerd"]) + "\n"
 
 
+def test_make_matrix_covers_every_runtime():
+    commands = subprocess.check_output(["make", "--dry-run", "matrix"], cwd=ROOT, text=True)
+
+    assert re.findall(r"run --exact --runtime (\S+)", commands) == list(VERSIONS["local"])
+    assert {name.partition("@")[0] for name in VERSIONS["local"]} == RUNTIMES.keys()
+    assert matrix("versions", "--runtime=docker", "--newest") == "1.23.6\n"
+
+
 def test_every_target_can_exist_and_is_named_by_its_id():
     jobs = json.loads(matrix("jobs", "--cgroup=v1"))
 
     assert len({job["name"] for job in jobs}) == sum(len(v) for each in VERSIONS.values() for v in each.values())
     assert set(VERSIONS["kind"]["containerd"]) <= pinned().keys()
     for job in jobs:
-        target = Target(version=job["kube"], runtime=job["runtime"], provider=job["provider"])
+        runtime, _, series = job["runtime"].partition("@")
+        target = Target(version=job["kube"], runtime=runtime, runtime_series=series or None, provider=job["provider"])
         assert (job["name"], PROVIDERS[target.provider].impossible(target)) == (target.id, None)
 
 

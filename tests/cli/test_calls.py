@@ -28,7 +28,8 @@ KUBE = "--kube=1.34.3"
         (["run", "absent.py"], ["There is no Python file"]),
         (["run", "-m", "absent", KUBE], ["No case was selected"]),
         (["run", "--runtime=docker", KUBE], ["no Docker support from 1.24"]),
-        (["run", "--runtime=rkt"], ["containerd, docker"]),
+        (["run", "--runtime=rkt"], ["containerd@2, cri-o, docker"]),
+        (["run", "--runtime=containerd@2", "--kube=1.22.4"], ["only CRI v1"]),
         (["run", "--provider=minikube"], ["local, kind, existing"]),
         (["run", "--node-ssh=host"], ["--provider existing"]),
         (["run", "--timeout-scale=0"], ["above 0"]),
@@ -38,7 +39,7 @@ KUBE = "--kube=1.34.3"
         (["run", "--feature-gates=Gate=maybe"], ["true or false"]),
         (["run", "--known-bugs=absent.toml"], ["Cannot read the known bugs"]),
         (["run", "--rerun=absent"], ["There is no file"]),
-        (["run", "--keep", KUBE], ["would leave 4 clusters up"]),
+        (["run", "--keep", KUBE], ["clusters up, and there is room for"]),
         (["verify", KUBE], ["There is no candidate"]),
         (["bisect", "init_runs_once", "--from=1.34", "--to=1.34.3"], ["only 1.34.3 is left"]),
     ],
@@ -65,7 +66,15 @@ def test_a_directory_that_holds_somebody_elses_files_is_left_as_it_is(tmp_path, 
 
 @pytest.mark.real
 @pytest.mark.parametrize(
-    "mark", ["takes('long')", "takes(1, 2)", "needs('gpu')", "needs(['sidecars'])", "kubelet(a={1})"]
+    "mark",
+    [
+        "takes('long')",
+        "takes(1, 2)",
+        "needs('gpu')",
+        "needs(['sidecars'])",
+        "kubelet(a={1})",
+        "feature_gates(A='true')",
+    ],
 )
 def test_a_mark_with_wrong_arguments_is_a_usage_error_that_names_it(tmp_path, mark):
     (tmp_path / "mine.py").write_text(f"import pytest\n@pytest.mark.{mark}\ndef test_mine(expect): pass\n")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from initlab.supply import binaries, cache
+from initlab.supply import binaries, cache, node_files
 from support.clusters import NEW, OLD
 from support.command import initlab
 
@@ -45,6 +45,28 @@ def test_the_cases_of_the_bug_run_whatever_is_selected(tmp_path):
     ran = initlab("verify", "--kube", NEW, "--kubelet", kubelet(NEW), "--out", tmp_path / "out", *narrowed)
 
     ran.expect(1, "Did the bug show on stock? no", "2 cases compared")
+
+
+WANTS_THE_OLD_RUNTIME = """
+def test_runtime(api, expect):
+    seen = api.get(f"/api/v1/nodes/{api.node}")["status"]["nodeInfo"]["containerRuntimeVersion"]
+    expect("is-the-candidate", "://1.6." in seen, seen)
+"""
+
+
+def test_a_runtime_can_be_the_candidate(tmp_path):
+    (tmp_path / "bin").mkdir()
+    shutil.copy(node_files.node_files() / "usr/bin/containerd", tmp_path / "bin")
+    (tmp_path / "mine.py").write_text(WANTS_THE_OLD_RUNTIME)
+    (tmp_path / "bugs.toml").write_text(
+        '[[bug]]\nid = "ours"\ntitle = ""\nstatus = "open"\ncases.runtime.symptoms = ["is-the-candidate"]\n'
+        'applies = [{ runtime = "containerd", runtime_versions = ">=1.7" }]\n'
+    )
+    flags = [f"--kube={NEW}", "--runtime=containerd@1.7", "--runtime-dir=.", "--known-bugs=bugs.toml", "--out=out"]
+
+    ran = initlab("verify", "mine.py", *flags, cwd=tmp_path)
+
+    ran.expect(0, "1 pass, 1 reproduced", "ours is gone", "containerd 1.7.", f"with {tmp_path}, SHA-256")
 
 
 def test_what_is_no_kubelet_is_refused_before_any_cluster_starts(tmp_path):

@@ -71,7 +71,8 @@ def docker(monkeypatch, tmp_path):
 
 
 def patches(target):
-    return {each["kind"]: each for each in map(json.loads, cluster.configuration("a", target)["kubeadmConfigPatches"])}
+    found = map(json.loads, cluster.configuration("a", target)["kubeadmConfigPatches"])
+    return {each.get("apiVersion", each["kind"]): each for each in found}
 
 
 def targets(*typed, **flags):
@@ -95,6 +96,7 @@ def test_a_slow_control_plane_gets_more_time_and_has_no_lease_to_lose(monkeypatc
     patch = patches(TARGET)["ClusterConfiguration"]
 
     assert patch["apiServer"]["timeoutForControlPlane"] == "600s"
+    assert patches(TARGET)["kubeadm.k8s.io/v1beta4"]["timeouts"] == {"controlPlaneComponentHealthCheck": "600s"}
     assert patch["controllerManager"] == patch["scheduler"] == {"extraArgs": {"leader-elect": "false"}}
 
 
@@ -136,6 +138,33 @@ def test_what_kind_cannot_run_is_a_usage_error(docker, typed, flags, message):
 
     with pytest.raises(UsageError, match=message):
         targets(*typed, **flags)
+
+
+@pytest.mark.parametrize(
+    ("version", "built", "info", "reason"),
+    [
+        ("1.20.15", False, {"CgroupVersion": "1"}, "cannot boot the official images before 1.21"),
+        ("1.20.3", True, {"CgroupVersion": "1"}, ""),
+        ("1.20.15", False, {"CgroupVersion": "2"}, ""),
+        ("1.21.14", False, {"CgroupVersion": "2", "SecurityOptions": ["name=rootless"]}, "rootless"),
+        ("1.22.17", False, {"CgroupVersion": "2", "SecurityOptions": ["name=rootless"]}, ""),
+    ],
+)
+def test_what_the_engine_cannot_boot_is_skipped(monkeypatch, version, built, info, reason):
+    monkeypatch.setattr(engine, "info", lambda: info)
+    target = Target(version=version, provider="kind", node_image="mine" if built else None)
+
+    found = KindProvider().unsupported(target, own_node=False) or ""
+
+    assert (reason in found, bool(found)) == (True, bool(reason))
+
+
+def test_too_old_a_kind_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(cluster.binaries, "kind", lambda: script(tmp_path / "kind", "echo kind v0.31.0 go1.25"))
+
+    KindProvider().supplies(Target(version="1.36.1"))[0]()
+    with pytest.raises(StagingError, match=r"needs kind 0\.32 or later"):
+        KindProvider().supplies(Target(version="1.37.0"))[0]()
 
 
 def script(path, body):

@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 
+from initlab.runtimes import RUNTIMES
 from initlab.supply import binaries, cache, node_files
 from initlab.supply.architecture import architecture
+from initlab.target import Target
 from support.clusters import NEW
 from support.command import cells, initlab
 from support.web import serving
@@ -34,7 +36,8 @@ def lacking(tmp_path):
     """A cache that has the node's files, and by whose list conda-forge has no version."""
     for name in ("store", "catalog"):
         (tmp_path / "cache" / name).mkdir(parents=True)
-    (tmp_path / "cache/store" / node_files.node_files().name).symlink_to(node_files.node_files())
+    for entry in (node_files.node_files(), *RUNTIMES["containerd"].layers(Target(version=NEW))):
+        (tmp_path / "cache/store" / entry.name).symlink_to(entry)
     (tmp_path / f"cache/catalog/{architecture().conda}.json").write_text(json.dumps({}))
     return {"INITLAB_CACHE": tmp_path / "cache", "INITLAB_CONDA_MIRROR": "http://127.0.0.1:1"}
 

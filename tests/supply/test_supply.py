@@ -9,12 +9,16 @@ import tarfile
 
 import pytest
 
+from initlab.clusters.kind.official_images import pinned
 from initlab.clusters.kubelet import kubelet_config
+from initlab.clusters.local import provider as local
+from initlab.clusters.matrix import default_versions
 from initlab.errors import StagingError, UsageError
-from initlab.supply import architecture, binaries, cache, conda, debian, releases, versions
-from initlab.supply.download import read
+from initlab.supply import architecture, binaries, cache, conda, debian, images, releases, versions
+from initlab.supply.download import NotFound, read
 from initlab.supply.mirrors import DEBIAN
 from initlab.target import Target
+from initlab.verdicts import known_bugs
 from support.web import serving
 
 
@@ -136,3 +140,25 @@ def test_downloads_follow_the_architecture(monkeypatch):
 def test_from_1_35_the_kubelet_is_told_to_accept_cgroup_v1():
     assert kubelet_config(Target(version="1.35.0-rc.1"))["failCgroupV1"] is False
     assert "failCgroupV1" not in kubelet_config(Target(version="1.34.3"))
+
+
+def test_where_conda_forge_has_no_kubernetes_official_releases_are_offered(monkeypatch):
+    monkeypatch.setattr(local, "catalog", dict)
+
+    assert default_versions(local.LocalProvider(), known_bugs.load()) == ["1.20.15", list(pinned())[-1]]
+
+
+def test_a_mirror_can_be_a_directory(tmp_path, monkeypatch):
+    (tmp_path / "a mirror").mkdir()
+    (tmp_path / "a mirror/file").write_bytes(b"content")
+    monkeypatch.setenv(DEBIAN.variable, (tmp_path / "a mirror").as_uri())
+
+    assert read(DEBIAN, "file") == b"content"
+    with pytest.raises(NotFound):
+        read(DEBIAN, "absent")
+
+
+def test_an_archive_for_an_old_containerd_keeps_all_but_its_index():
+    kept = {"manifest.json": b"[]", "blobs": None, "blobs/layer": b"content", "link": "blobs/layer"}
+
+    assert images.without_index(images.tar_of(kept | {"index.json": b"{}", "oci-layout": b"{}"})) == images.tar_of(kept)

@@ -108,3 +108,35 @@ def test_a_terminal_phase_is_final(phases, final):
     events = [status([], None, *each.split(":")) for each in phases.split()]
 
     assert broken({"events": events, "executions": []}) == (set() if final else {"terminal-phase-is-final"})
+
+
+def rounds(count, asked):
+    """All containers run `count` times in one sandbox. The app's first `asked` exits match its restart-all rule."""
+    roles = ["init", "init", "app"]
+    executions = [
+        {"id": str(number), "pod": "p", "container": f"c{number % 3}", "role": role, "position": number % 3}
+        | {"started": 1 + number, "finished": 1.5 + number, "exit_code": 0}
+        | {"restarts_all": role == "app" and number // 3 < asked}
+        for number, role in enumerate(roles * count)
+    ]
+    return {"events": [status(roles, None)], "executions": executions}
+
+
+@pytest.mark.parametrize(("count", "asked", "sound"), [(2, 1, True), (3, 2, True), (2, 0, False), (3, 1, False)])
+def test_init_containers_may_start_again_as_often_as_the_pod_asked(count, asked, sound):
+    assert broken(rounds(count, asked)) == (set() if sound else {"inits-in-order"})
+
+
+def test_the_condition_stands_in_for_an_exit_that_was_missed():
+    timeline = rounds(2, 0)
+    timeline["events"] += [timeline["events"][0] | {"conditions": {"AllContainersRestarting": True}}] * 2
+
+    assert broken(timeline) == set()
+    assert broken(timeline | {"executions": rounds(3, 0)["executions"]}) == {"inits-in-order"}
+
+
+def test_a_restart_of_all_must_still_stop_the_app_first():
+    timeline = rounds(2, 1)
+    timeline["executions"][2]["finished"] = 4.2
+
+    assert broken(timeline) == {"no-init-beside-app"}

@@ -64,6 +64,16 @@ def test_the_oom_hang_depends_on_the_cgroup_mode(version, cgroup, config, hangs)
     assert known_bugs.find(RECORD, "oom-exit-zero-hangs-pod").may_affect(facts(version, cgroup), config) is hangs
 
 
+@pytest.mark.parametrize(
+    ("reported", "holds"), [("1.7.24~ds1", True), ("v1.7.0-k3s1", True), ("2.1.9+unknown", False), ("", False)]
+)
+def test_a_scope_can_name_versions_of_its_runtime(reported, holds):
+    scope = Scope(runtime="containerd", runtime_versions=">=1.7, <2")
+
+    assert scope.holds(facts("1.34.3").model_copy(update={"runtime_version": reported}), {}) is holds
+    assert str(scope) == "every version with containerd >=1.7, <2"
+
+
 @pytest.mark.parametrize("bug", RECORD, ids=lambda bug: bug.id)
 def test_each_range_agrees_with_what_was_measured(bug):
     assert bug.measured.wrong
@@ -111,6 +121,7 @@ def test_format_1_opens_whole(tmp_path, form):
         ("symptoms", "symptom", "key cases.case.symptoms: Field required"),
         (">=1.20, <1.22", "1.20-1.22", "key applies.0.versions.*no version range"),
         ('"docker"', '"Docker"', "key applies.0.runtime"),
+        ('runtime = "docker"', 'runtime_versions = "<2"', "runtime_versions needs a runtime"),
         ("[[bug]]", "[bug]", r"Begin each entry with \[\[bug\]\]"),
         ("format = 1", "format = 2", "Upgrade initlab"),
         ('fix = "f"', "fix = f", "not valid TOML.*line 7"),
@@ -118,7 +129,7 @@ def test_format_1_opens_whole(tmp_path, form):
         ('fix = "f"', f"#{' ' * 2_000_000}", "larger than"),
         ("format = 1", FORMAT_1, "two entries have the id ours"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_mistake_is_reported_with_its_place(tmp_path, old, new, message):
     (tmp_path / "bugs.toml").write_text(FORMAT_1.replace(old, new), encoding="utf-8")
