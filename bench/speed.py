@@ -12,10 +12,10 @@ import tempfile
 import time
 from functools import cache
 from pathlib import Path
-from statistics import median
+from statistics import median, mode
 from typing import NamedTuple
 
-from support.command import INITLAB, environment, initlab
+from support.command import INITLAB, environment, initlab, results
 from support.host import Enclosure
 
 ROUNDS = int(os.environ.get("ROUNDS", 3))
@@ -29,6 +29,7 @@ class Cost(NamedTuple):
     seconds: float
     gibibytes: float = 0  # the peak of all processes together
     own_cpu: float = 0  # processor seconds of the harness's processes
+    slowest_case: str = ""
 
 
 def _usage(pid: int) -> tuple[int, float]:
@@ -56,17 +57,19 @@ def _run(arguments: tuple[str, ...], sampled: bool) -> Cost:
                     own |= {pid: cpu for (pid, ours), (_, cpu) in usage.items() if ours and cpu}
         seconds = time.monotonic() - began
         enclosure.close()
-    if process.returncode:
-        sys.exit(said)
+        if process.returncode:
+            sys.exit(said)
+        slowest_case = max(results(Path(folder, "out"))["results"], key=lambda each: each["seconds"])["case"]
     print(f"  run {' '.join(arguments)}: {seconds:.0f} s", flush=True)
-    return Cost(seconds, peak / 2**20, sum(own.values()))
+    return Cost(seconds, peak / 2**20, sum(own.values()), slowest_case)
 
 
 @cache
 def cost(*arguments: str) -> Cost:
     """Only the runs that `memory` and `cells` report are sampled, as that takes processor time too."""
     samples = [_run(arguments, arguments in (CORE, WHOLE) or "--repeat" in arguments) for _ in range(ROUNDS)]
-    return Cost(*map(median, zip(*samples, strict=True)))
+    *figures, slowest_cases = zip(*samples, strict=True)
+    return Cost(*map(median, figures), mode(slowest_cases))
 
 
 def ratio(title: str, top: float, bottom: float, goal: str) -> None:
@@ -86,7 +89,7 @@ def start_up() -> None:
 
 
 def slowest() -> None:
-    name = "cronjob_failed_init_fails_job"
+    name = cost(*CORE).slowest_case
     alone = cost(name, *WHOLE)
     ratio(f"core against its slowest case, {name}", cost(*CORE).seconds, alone.seconds, "at most 1.25")
 
@@ -96,7 +99,7 @@ def whole() -> None:
 
 
 def memory() -> None:
-    for title, (_, peak, cpu) in (("core", cost(*CORE)), ("the whole suite", cost(*WHOLE))):
+    for title, (_, peak, cpu, _) in (("core", cost(*CORE)), ("the whole suite", cost(*WHOLE))):
         print(f"{title}: {peak:.2f} GiB at the peak (goal: at most 2); the harness took {cpu:.0f} CPU s", flush=True)
 
 

@@ -44,6 +44,11 @@ test_queued_oom_init_fails_pod = bundled_case("test_oom.py", "oom_init_fails_pod
 test_queued_all_inits_rerun_after_reboot = bundled_case("test_reboot.py", "all_inits_rerun_after_reboot")
 
 
+@pytest.mark.feature_gates(NoSuchGate=True)
+def test_unknown_gate(expect):
+    expect("ran", True)
+
+
 def test_kubelet_dies(node, expect):
     machine = node._machine
     before = machine.services.pid("kubelet")

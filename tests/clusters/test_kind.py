@@ -139,6 +139,11 @@ def test_a_case_that_needs_the_cri_proxy_is_skipped(new):
     assert "CRI proxy" in cells(new)[PROXY]["detail"]
 
 
+def test_a_case_whose_gate_the_image_lacks_is_skipped(new):
+    assert cells(new)["unknown_gate"]["verdict"] == "skipped"
+    assert "unrecognized feature gate: NoSuchGate" in cells(new)["unknown_gate"]["detail"]
+
+
 @pytest.mark.usefixtures("new")
 def test_a_run_removes_its_node_and_touches_nothing_of_the_users(engine):
     engine.assert_only_the_users_things_are_left()
