@@ -110,7 +110,8 @@ def in_starting_order(cells: Mapping[str, Cell]) -> dict[str, Cell]:
     targets = list(dict.fromkeys(cell.target.id for cell in cells.values()))
 
     def rank(cell: Cell) -> tuple[int, bool, float]:
-        return targets.index(cell.target.id), not cell.needs.exclusive, -cell.needs.seconds
+        in_a_queue = cell.needs.exclusive and not (cell.needs.settings or cell.needs.feature_gates)
+        return targets.index(cell.target.id), not in_a_queue, -cell.needs.seconds
 
     ordered = dict(sorted(cells.items(), key=lambda pair: rank(pair[1])))
     lanes = _LANES * min(max((cell.attempt for cell in cells.values()), default=1), _LANES)
