@@ -62,6 +62,12 @@ class Stage:
         """Of a scenario that ran to its end."""
         if self._node:
             self._node.require_faults_took_effect()
+        failed, silenced_on_purpose = not all(check.passed for check in self.expect.checks), self._cell.needs.exclusive
+        if failed and not silenced_on_purpose and any(pod.given_up_on for pod in list(self.recorder.snapshots)):
+            raise StagingError(
+                "The node was NotReady during the case, so its failed checks say nothing about the kubelet.",
+                "If the machine is overloaded, lower -n or --max-clusters.",
+            )
         if self.expect.checks and self._cell.needs.invariants:  # invariants alone do not make a case
             for violation in violations(self.recorder.history()):
                 self.expect(violation.name, False, violation.detail)

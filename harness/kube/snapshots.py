@@ -84,6 +84,12 @@ class Snapshot:
         return self.conditions.get("Ready", False)
 
     @property
+    def given_up_on(self) -> bool:
+        """The controller manager marks the pods of a silent node unready. A kubelet changes both conditions."""
+        gated = self.object["spec"].get("readinessGates")
+        return self.conditions.get("ContainersReady", False) and not (self.ready or gated or self.terminating)
+
+    @property
     def initialized(self) -> bool:
         return self.conditions.get("Initialized", False)
 
@@ -100,9 +106,14 @@ class Snapshot:
         return {status["name"]: status for statuses in lists for status in statuses}
 
     def shows_a_run_of(self, name: str) -> bool:
-        """A container that was only created has an id too, and one that could not be started has an end."""
+        """A container that was only created has an id too, and one that could not be started has an end.
+
+        Old kubelets give every container of a deleted pod an end, with no reason.
+        """
         ends = (self._reported.get(name, {}).get(key, {}).get("terminated") for key in ("state", "lastState"))
-        return self.container(name).state == "running" or any(e and e.get("reason") not in _NEVER_RAN for e in ends)
+        return self.container(name).state == "running" or any(
+            end and end.get("reason") not in (None, *_NEVER_RAN) for end in ends
+        )
 
     def container(self, name: str) -> ContainerStatus:
         if name not in self.containers:

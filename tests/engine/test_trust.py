@@ -46,6 +46,7 @@ def mishaps(tmp_path_factory):
         ("controller_manager_works[job-stuck-init]", "fail", "Job job-stuck-init has"),
         ("controller_manager_works[cronjob-fails-at-once]", "fail", "CronJob cronjob-fails-at-once has"),
         ("controller_manager_works[statefulset-two-inits]", "fail", "StatefulSet statefulset-two-inits has"),
+        ("node_is_given_up_on", "error", "The node was NotReady"),
         ("daemon_is_restarted_unseen", "error", "kube-scheduler died"),
         ("created_is_not_started", "pass", "init is waiting"),
         ("daemon_dies[etcd]", "error", "etcd died"),

@@ -149,3 +149,12 @@ def test_prints_a_secret(apply, expect):
     expect("quiet", "key=" not in pod.logs("app"), pod.logs("app"))
     print(pod.logs("app"))
     assert pod.logs("app").partition("key=")[2][:9] == "what pytest would compare it with"
+
+
+def test_node_is_given_up_on(apply, api, expect):
+    """The status is changed as the controller manager changes it when a node has been silent for 40 s."""
+    pod = apply("appending-init.yaml").wait_running()
+    api.patch(f"pods/{pod.name}/status", {"status": {"conditions": [{"type": "Ready", "status": "False"}]}})
+    pod.wait_for(lambda: any(each.given_up_on for each in pod.history), "it to show")
+
+    expect("pod-stays-ready", False, pod)

@@ -10,6 +10,7 @@ from initlab.kube.snapshots import Snapshot
         ({"state": {"terminated": {"reason": "StartError", "exitCode": 128}}}, False),
         ({"state": {"terminated": {"reason": "ContainerStatusUnknown", "exitCode": 137}}}, False),
         ({"state": {"waiting": {}}, "lastState": {"terminated": {"reason": "ContainerCannotRun"}}}, False),
+        ({"state": {"terminated": {"exitCode": 0, "startedAt": None}}}, False),
         ({"state": {"running": {}}}, True),
         ({"state": {"terminated": {"reason": "Error", "exitCode": 1}}}, True),
         ({"state": {"waiting": {}}, "lastState": {"terminated": {"reason": "Completed"}}}, True),
