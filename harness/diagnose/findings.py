@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from .messages import clipped, kubectl
 from .pods import Container, Ended, Pod, Run, State
 
 Confidence = Literal["certain", "likely", "possible"]
 Fields = dict[str, str | int]
 
-# A termination message can be 4 KiB of log, and its end says the most.
-_LONGEST_MESSAGE = 300
+STATED = "the status says so"
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,9 @@ class Finding:
     advice: str = ""
     bug: str | None = None  # an id in known_bugs.toml
     alarm: bool = True  # without it this is a note, which explains a pod and leaves the exit status alone
-
-
-def _clipped(message: str) -> str:
-    message = message.strip()
-    return message if len(message) <= _LONGEST_MESSAGE else f"...{message[-_LONGEST_MESSAGE:]}"
+    # A sound kubelet passes through the same status, so it is a note on these: versions that the bug does not affect,
+    # or also those that are unknown.
+    note_on: Literal["", "unaffected", "unaffected or unknown"] = ""
 
 
 def _state_fields(path: str, state: State) -> Fields:
@@ -38,7 +36,7 @@ def _state_fields(path: str, state: State) -> Fields:
         if details.reason:
             fields[f"{path}.{name}.reason"] = details.reason
         if details.message:
-            fields[f"{path}.{name}.message"] = _clipped(details.message)
+            fields[f"{path}.{name}.message"] = clipped(details.message)
         if isinstance(details, Ended):
             fields[f"{path}.{name}.exitCode"] = details.exit_code
         if isinstance(details, Run) and details.start:
@@ -57,11 +55,16 @@ def fields_of(*containers: Container) -> Fields:
     return fields
 
 
+def note(id: str, pod: Pod, happened: str, *containers: Container) -> Finding:
+    fields, advice = pod_fields(pod) | fields_of(*containers), f"If it lasts, see {kubectl('describe pod', pod)}."
+    return Finding(id, [each.name for each in containers], happened, fields, "certain", STATED, advice, alarm=False)
+
+
 def pod_fields(pod: Pod) -> Fields:
     fields = {
         "spec.restartPolicy": pod.spec.restart_policy,
         "status.phase": pod.status.phase,
         "status.reason": pod.status.reason,
-        "status.message": _clipped(pod.status.message),
+        "status.message": clipped(pod.status.message),
     }
     return {path: value for path, value in fields.items() if value}

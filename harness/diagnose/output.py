@@ -1,10 +1,10 @@
 """A survey as text for people, and as JSON for programs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..documents.reader import Json
 from ..reports.messages import counted
-from .survey import Diagnosis, Survey
+from .survey import Diagnosis, Survey, grouped
 
 FORMAT = 1
 
@@ -15,14 +15,24 @@ def _escaped(line: str) -> str:
 
 
 def _pod(diagnosis: Diagnosis) -> str:
-    return f"{diagnosis.namespace}/{diagnosis.pod}".removeprefix("/")
+    return f"{diagnosis.namespace}/{diagnosis.pod or 'the pod'}".removeprefix("/")
+
+
+def _title(group: Sequence[Diagnosis]) -> str:
+    first, *others = group
+    return _pod(first) + (f" and {counted(len(others), 'more pod')} of {first.owner}" if others else "")
+
+
+def _listed(label: str, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    return (("" if place else label, line) for place, line in enumerate(lines))
 
 
 def _rows(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
     finding, bug = diagnosis.finding, diagnosis.bug
     yield "What happened", finding.happened
-    for place, (path, value) in enumerate(finding.fields.items()):
-        yield "" if place else "Shown by", f"{path}: {value}"
+    yield from _listed("Shown by", (f"{path}: {value}" for path, value in finding.fields.items()))
+    yield from _listed("Events", diagnosis.events)
+    yield from _listed("End of its log", filter(None, diagnosis.log))
     yield "How sure", f"{finding.confidence}: {finding.because}."
     if bug:
         yield "Known bug", f"{bug.id} ({bug.status}; {bug.where})"
@@ -35,15 +45,21 @@ def _rows(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
 
 
 def _lines(survey: Survey) -> Iterator[str]:
-    for each in survey.findings:
+    groups = grouped(survey.findings)
+    for group in groups:
+        each = group[0]
         node = f" (node {each.node}, kubelet {each.kubelet or 'version unknown'})" if each.node else ""
-        yield f"{_pod(each)}: {each.finding.id}{node}"
+        yield f"{_title(group)}: {each.finding.id}{node if len(group) == 1 else ''}"
         yield from (f"  {label:15}{text}" for label, text in _rows(each) if text)
         yield ""
-    for each in survey.notes:
-        yield f"Note on {_pod(each)}: {each.finding.happened} {each.finding.advice}"
-    total = counted(len(survey.findings), "finding") if survey.findings else "No findings"
-    yield f"{total} among {counted(survey.pods, 'pod')} in {survey.where}."
+    for group in grouped(survey.notes):
+        yield " ".join(
+            [f"Note on {_title(group)}:", group[0].finding.happened, *group[0].events, group[0].finding.advice]
+        )
+    yield from (f"Could not be read: {each}" for each in survey.unreadable)
+    total = counted(len(groups), "finding") if groups else "No findings"
+    spread = f", in {len(survey.findings)} pods," if len(groups) < len(survey.findings) else ""
+    yield f"{total}{spread} among {counted(survey.pods, 'pod')} in {survey.where}."
 
 
 def as_text(survey: Survey) -> Iterator[str]:
@@ -56,11 +72,14 @@ def _entry(diagnosis: Diagnosis) -> Json:
         "id": finding.id,
         "namespace": diagnosis.namespace,
         "pod": diagnosis.pod,
+        "owner": diagnosis.owner or None,
         "containers": finding.containers,
         "node": diagnosis.node or None,
         "kubelet": diagnosis.kubelet,
         "happened": finding.happened,
         "fields": finding.fields,
+        "events": diagnosis.events,
+        "log": diagnosis.log,
         "confidence": finding.confidence,
         "because": finding.because,
         "advice": finding.advice,
@@ -76,4 +95,5 @@ def as_json(survey: Survey) -> Json:
         "pods": survey.pods,
         "findings": list(map(_entry, survey.findings)),
         "notes": list(map(_entry, survey.notes)),
+        "unreadable": survey.unreadable,
     }

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, model_validator
+from pydantic import AliasChoices, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
+
+from ..documents.describe_text import SPEC_UNKNOWN
 
 
 class _Part(BaseModel):
@@ -49,12 +51,24 @@ class ContainerStatus(_Part):
     last_state: State = State()
     restart_count: int = 0
     started: bool = False
+    ready: bool | None = None
 
 
 class ContainerSpec(_Part):
     name: str
     image: str = ""
     restart_policy: str = ""
+    # A large dump has many containers, and these are read of a sick one only.
+    restart_policy_rules: Any = None
+    resources: Any = None
+    startup_probe: Any = None
+    liveness_probe: Any = None
+    readiness_probe: Any = None
+
+    @property
+    def memory_limit(self) -> str:
+        limits = self.resources.get("limits") if isinstance(self.resources, dict) else None
+        return str(limits.get("memory", "")) if isinstance(limits, dict) else ""
 
 
 class Spec(_Part):
@@ -76,9 +90,19 @@ class Status(Waiting):
     container_statuses: tuple[ContainerStatus, ...] = ()
 
 
+class Reference(_Part):
+    kind: str = ""
+    name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    field_path: str = ""
+
+
 class Metadata(_Part):
     name: str
     namespace: str = ""
+    uid: str = ""
+    owner_references: tuple[Reference, ...] = ()
     deletion_timestamp: str = ""
     annotations: dict[str, Any] = {}
 
@@ -132,6 +156,7 @@ class Pod(_Part):
     metadata: Metadata
     spec: Spec
     status: Status
+    spec_unknown: bool = Field(False, validation_alias=SPEC_UNKNOWN)  # it was guessed from the status
 
     def inits(self) -> list[Container]:
         """Those that the kubelet has reported, sidecars too, in the order in which they start."""
@@ -146,6 +171,15 @@ class Pod(_Part):
 
     def condition(self, name: str) -> Condition | None:
         return next((each for each in self.status.conditions if each.type == name), None)
+
+
+class Event(_Part):
+    """Of the core API, or of events.k8s.io."""
+
+    about: Reference = Field(Reference(), validation_alias=AliasChoices("involvedObject", "regarding"))
+    type: str = ""
+    reason: str = ""
+    message: str = Field("", validation_alias=AliasChoices("message", "note"))
 
 
 class _NodeInfo(_Part):

@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 
 from .findings import Finding, fields_of
-from .messages import ending, kubectl, names, read_log
+from .messages import advice_for, ending, kubectl, names
 from .pods import Container, Pod
 
 _REMOVAL_BUG = "init-rerun-after-removal"
 _NO_APP_BUG = "init-rerun-when-no-app-runs"
 
+RESTARTING_ALL = "RestartingAllContainers"
+
 
 def is_failing(init: Container) -> bool:
     """It failed last time, even if the next attempt has begun."""
     end = init.last_end
-    # The kubelet makes up exit code 137 for a container that it cannot find.
-    return init.waiting_for == "CrashLoopBackOff" or bool(
-        end and end.exit_code and end.reason != "ContainerStatusUnknown"
-    )
+    # The kubelet makes up exit code 137 for a container that it cannot find, or has removed to restart all.
+    made_up = ("ContainerStatusUnknown", RESTARTING_ALL)
+    return init.waiting_for == "CrashLoopBackOff" or bool(end and end.exit_code and end.reason not in made_up)
 
 
 def is_failing_again(init: Container, apps: Sequence[Container]) -> bool:
@@ -56,7 +57,7 @@ def beside_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Container]) 
             fields_of(*failing, witness, *down),
             "certain",
             because,
-            f"{read_log(pod, failing[0])} To recover now, replace the pod.",
+            f"{advice_for(pod, failing[0])} To recover now, replace the pod.",
             _REMOVAL_BUG,
         )
     if again:
@@ -106,17 +107,28 @@ def _skipped(inits: Sequence[Container], app: Container) -> Finding | None:
 
 def failing_with_app_down(pod: Pod, init: Container, apps: Sequence[Container]) -> Finding:
     """No app is running, but one has, and `init` is failing."""
-    # A reboot ends the app with no cause on record.
-    rebooted = any(each.last_end and each.last_end.reason in ("Unknown", "ContainerStatusUnknown") for each in apps)
+    # A reboot ends the app with no cause on record, for which runtimes report 255.
+    ends = [each.last_end for each in apps if each.last_end]
+    if any(end.exit_code == 255 or end.reason in ("Unknown", "ContainerStatusUnknown") for end in ends):
+        return Finding(
+            "init-failing-after-reboot",
+            [init.name],
+            f"The node rebooted or the pod lost its sandbox, so the init containers run again, as they should. "
+            f"This time {names([init])} {ending(init.last_end)}, and the app stays down until it succeeds.",
+            fields_of(init, *apps),
+            "likely",
+            "the app ended as containers do in a reboot",
+            f"{advice_for(pod, init)} It may need something that is not back yet, or fail on its first run's files.",
+        )
     return Finding(
         "init-rerun-keeps-app-down",
         [init.name],
         f"The init container {names([init])} had succeeded once, ran again after the app stopped, and "
         f"{ending(init.last_end)}. The app stays down until it succeeds.",
         fields_of(init, *apps),
-        "possible" if rebooted else "likely",
+        "likely",
         "the failed re-run is certain, but a reboot or a new sandbox causes one just as this bug does",
-        f"{read_log(pod, init)} To recover now, replace the pod.",
+        f"{advice_for(pod, init)} To recover now, replace the pod.",
         _NO_APP_BUG,
     )
 

@@ -2,28 +2,32 @@
 
 from collections.abc import Sequence
 
-from . import reruns
-from .findings import Finding, fields_of, pod_fields
-from .messages import ending, kubectl, names, read_log
+from ..kube.restart_rules import is_restarted
+from . import reruns, sidecars
+from .findings import STATED, Finding, fields_of, note, pod_fields
+from .messages import advice_for, clipped, ending, kubectl, names, restarts
 from .pods import Container, Pod
 
 OOM_HANG = "init-oom-exit-zero"
 
 _NO_IMAGE = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError"}
 _NO_IMAGE |= {"RegistryUnavailable", "SignatureValidationFailed"}
-_ORDINARY_WAITS = {"", "PodInitializing", "ContainerCreating", "CrashLoopBackOff"}
+_ORDINARY_WAITS = {"", "PodInitializing", "ContainerCreating", "CrashLoopBackOff", reruns.RESTARTING_ALL}
 _SANDBOX_READY = "PodReadyToStartContainers"
-_STATED = "the status says so"
+_REJECTED = ("UnexpectedAdmissionError", "TopologyAffinityError")
 
 
 def _failed_before_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Container]) -> Finding | None:
-    if not apps or any(each.has_run for each in apps):
+    if any(each.has_run for each in apps):
         return None
     failed = [each for each in inits if not each.is_sidecar and reruns.is_failing(each)]
     if not failed and all(each.state.terminated for each in apps):
         return None  # stopped from outside, and nothing in the status says otherwise
     if failed and not pod.status.reason:
-        cause, advice = f"its init container {names(failed[:1])} {ending(failed[0].last_end)}", read_log(pod, failed[0])
+        cause, advice = (
+            f"its init container {names(failed[:1])} {ending(failed[0].last_end)}",
+            advice_for(pod, failed[0]),
+        )
     else:
         cause = f"it was stopped ({pod.status.reason or 'no reason is given'}) before its app could start"
         advice = f"See {kubectl('describe pod', pod)}."
@@ -31,6 +35,7 @@ def _failed_before_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Cont
     said = f"terminated with exit code {end.exit_code}" if end else apps[0].waiting_for or "waiting"
     # Later kubelets say the same on purpose of a pod that was stopped from outside.
     misreported = bool(end and end.reason == "ContainerStatusUnknown" and not pod.status.reason)
+    by_choice = failed and not pod.status.reason and (last := failed[0].last_end) and last.reason in ("", "Error")
     return Finding(
         "pod-failed-in-init",
         [each.name for each in failed],
@@ -39,10 +44,36 @@ def _failed_before_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Cont
         "certain",
         "Failed is final, whatever a container's status says",
         f"{advice} To let the app handle a failure, have the init container exit with 0 and leave a status file."
-        if failed and not pod.status.reason
+        if by_choice
         else advice,
         "unstarted-app-shown-terminated" if misreported else None,
     )
+
+
+def _rejected(pod: Pod) -> Finding:
+    message = pod.status.message
+    causes = {"device": "device-pod-failed-on-kubelet-restart", "memory": "memory-pod-failed-on-kubelet-restart"}
+    bug = next((bug for word, bug in causes.items() if word in message.lower()), None)
+    return Finding(
+        "pod-rejected",
+        [],
+        f"The kubelet rejected the pod, which has failed for good: {pod.status.reason}. {clipped(message)}".strip(),
+        pod_fields(pod),
+        "possible" if bug else "certain",
+        "it is this bug only if the pod was running until the kubelet restarted" if bug else STATED,
+        "Replace the pod. A restarted kubelet admits each pod again, with what its finished init containers asked for.",
+        bug,
+    )
+
+
+def _failed(pod: Pod, inits: Sequence[Container], apps: Sequence[Container]) -> Finding | None:
+    if pod.status.reason in _REJECTED:
+        return _rejected(pod)
+    if apps:
+        return _failed_before_app(pod, inits, apps)
+    if failing := [each for each in inits if not each.is_sidecar and reruns.is_failing(each)]:
+        return _trouble(pod, failing[0])
+    return note("pod-failed", pod, f"It has failed: {pod.status.reason} {clipped(pod.status.message)}".strip())
 
 
 def _oom_with_exit_zero(pod: Pod, init: Container) -> Finding | None:
@@ -68,6 +99,7 @@ def _oom_with_exit_zero(pod: Pod, init: Container) -> Finding | None:
         pod_fields(pod) | fields_of(init),
         "certain" if retried or recent else "likely",
         because,
+        advice_for(pod, init),
         bug="oom-exit-zero-hangs-pod",
     )
 
@@ -89,6 +121,16 @@ def _sandbox_lost(pod: Pod, last: Container) -> Finding | None:
     )
 
 
+def _next_step(pod: Pod, init: Container) -> str:
+    end, own = init.state.terminated, init.spec
+    if pod.status.phase == "Failed":
+        return "The pod has failed for good."
+    if end and not is_restarted(own.restart_policy or pod.spec.restart_policy, own.restart_policy_rules, end.exit_code):
+        return "The pod is about to fail."
+    by = " by its own restart policy" if own.restart_policy else ""
+    return f"The kubelet retries it{by}, with growing pauses: {restarts(init)} so far."
+
+
 def _trouble(pod: Pod, init: Container) -> Finding | None:
     """The ordinary ways for an init container or a sidecar to go wrong."""
     who = f"The {'sidecar' if init.is_sidecar else 'init container'} {names([init])}"
@@ -97,27 +139,22 @@ def _trouble(pod: Pod, init: Container) -> Finding | None:
         advice = "Check the image's name and tag, the pull secrets, and that the node reaches the registry."
     elif init.waiting_for not in _ORDINARY_WAITS:
         id, happened = "init-cannot-start", f"{who} cannot be started: {init.waiting_for}."
-        advice = f"See its message, and {kubectl('describe pod', pod)}."
-    elif init.waiting_for == "CrashLoopBackOff" or (not init.is_sidecar and reruns.is_failing(init)):
-        next_step = "The pod is about to fail" if pod.spec.restart_policy == "Never" and not init.is_sidecar else ""
-        id = "init-failing"
-        happened = f"{who} {ending(init.last_end)}. {next_step or 'The kubelet retries it, with growing pauses'}."
-        advice = read_log(pod, init)
+        said = clipped(init.state.waiting.message) if init.state.waiting else ""
+        advice = f"Correct this: {said}" if said else f"See {kubectl('describe pod', pod)}."
+    elif init.is_sidecar:
+        return sidecars.trouble(pod, init, pod.apps())
+    elif reruns.is_failing(init):
+        id, happened = "init-failing", f"{who} {ending(init.last_end)}. {_next_step(pod, init)}"
+        advice = advice_for(pod, init)
     else:
         return None
-    return Finding(id, [init.name], happened, fields_of(init), "certain", _STATED, advice)
+    return Finding(id, [init.name], happened, fields_of(init), "certain", STATED, advice)
 
 
 def _is_done(init: Container) -> bool:
     if init.is_sidecar:
         return init.status.started
     return bool(init.state.terminated and init.state.terminated.exit_code == 0)
-
-
-def _note(id: str, pod: Pod, happened: str, *containers: Container) -> Finding:
-    fields = pod_fields(pod) | fields_of(*containers)
-    advice = f"If it lasts, see the events in {kubectl('describe pod', pod)}."
-    return Finding(id, [each.name for each in containers], happened, fields, "certain", _STATED, advice, alarm=False)
 
 
 def _from_current(inits: Sequence[Container]) -> Sequence[Container]:
@@ -134,21 +171,21 @@ def _before_first_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Conta
     if (init is None or not init.has_run) and inits[0].has_run and (finding := _sandbox_lost(pod, inits[0])):
         return finding
     if init is None:
-        return _note("app-not-started", pod, "The init containers are done, and the app has not started.", *apps)
+        return note("app-not-started", pod, "The init containers are done, and the app has not started.", *apps)
     if finding := _trouble(pod, init):
         return finding
     if not init.state.running:
-        return _note("init-not-started", pod, f"The kubelet has yet to start {names([init])}.", init)
+        return note("init-not-started", pod, f"The kubelet has yet to start {names([init])}.", init)
     if init.is_sidecar:
-        return _note("sidecar-starting", pod, f"The app waits for the sidecar {names([init])} to start up.", init)
+        return note("sidecar-starting", pod, f"The app waits for the sidecar {names([init])} to start up.", init)
     return Finding(
         "init-still-running",
         [init.name],
         f"The init container {names([init])} is still running, and the app waits for it.",
         fields_of(init),
         "certain",
-        f"{_STATED}, but not how long it should take",
-        read_log(pod, init),
+        f"{STATED}, but not how long it should take",
+        advice_for(pod, init),
     )
 
 
@@ -163,25 +200,39 @@ def _with_app_down(pod: Pod, inits: Sequence[Container], ran: Sequence[Container
     return reruns.starting_over(pod, init, ran)
 
 
+def _is_restarting_all(pod: Pod, inits: Sequence[Container]) -> bool:
+    """The condition is gone once the containers are, and each then keeps the reason until its turn comes."""
+    condition = pod.condition("AllContainersRestarting")
+    next_up = next((each for each in inits if not _is_done(each)), None)
+    waiting = next_up and next_up.waiting_for == reruns.RESTARTING_ALL
+    return bool(waiting or (condition and str(condition.status) == "True"))
+
+
 def examine(pod: Pod) -> list[Finding]:
     """The findings and notes for a pod. A healthy one has none."""
     expected = max(len(pod.spec.init_containers), len(pod.status.init_container_statuses))
-    if not expected or pod.status.phase == "Succeeded" or pod.metadata.deletion_timestamp:
-        return []  # a pod that is being deleted has its containers killed, which says nothing about them
+    if not expected or pod.status.phase == "Succeeded":
+        return []
+    if pod.metadata.deletion_timestamp:
+        return list(filter(None, [sidecars.in_shutdown(pod)]))
     inits, apps = pod.inits(), pod.apps()
     if pod.status.phase == "Failed":
-        return list(filter(None, [_failed_before_app(pod, inits, apps)]))
+        return list(filter(None, [_failed(pod, inits, apps)]))
+    if _is_restarting_all(pod, inits):
+        return [note("restarting-all", pod, "All its containers are being restarted, as one of its own rules asks.")]
     if pod.status.phase == "Pending" and not (pod.status.init_container_statuses or pod.status.container_statuses):
-        return [_note("init-not-started", pod, "No kubelet has reported on this pod's init containers yet.")]
+        return [note("init-not-started", pod, "No kubelet has reported on this pod's init containers yet.")]
     if len(inits) < expected or len(apps) < len(pod.spec.containers):
         happened = "It cannot be judged, because the containers in its status are not those in its spec."
         advice = "If the dump was edited, pass it whole."
-        return [Finding("status-incomplete", [], happened, pod_fields(pod), "certain", _STATED, advice, alarm=False)]
+        return [Finding("status-incomplete", [], happened, pod_fields(pod), "certain", STATED, advice, alarm=False)]
     if any(each.state.running for each in apps):
         first = reruns.beside_app(pod, [each for each in inits if not each.is_sidecar], apps)
     elif ran := [each for each in apps if each.has_run]:
         first = _with_app_down(pod, inits, ran)
     else:
         first = _before_first_app(pod, inits, apps)
-    sidecars = (_trouble(pod, each) for each in inits if each.is_sidecar)
-    return list(filter(None, [first, *(each for each in sidecars if each != first)]))
+    if not (own := [each for each in inits if each.is_sidecar]):
+        return [first] if first else []
+    others = [*(_trouble(pod, each) for each in own), sidecars.app_not_restarted(pod, own, apps)]
+    return list(filter(None, [first, *(each for each in others if each != first)]))

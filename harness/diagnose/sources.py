@@ -1,67 +1,32 @@
-"""Where pods come from: dumps, or a live cluster that is only read."""
+"""What a diagnosis asks of its source, and a live cluster as one. That is only read."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Protocol
 from urllib.parse import quote
 
-from ..documents import reader
 from ..documents.reader import Document
 from ..documents.source_text import Place, shown
-from ..errors import StagingError, UsageError
+from ..errors import StagingError
 from ..kube.api import Api, ApiError, Unreachable
-from .pods import Node, Pod
+from .pods import Event, Node, Pod
 
 # As kubectl asks for. A whole list can cost a large cluster's API server gigabytes.
 _PAGE = 500
+_LOG_LINES, _LOG_BYTES = 10, 4000
 
 
 class Source(Protocol):
     where: str
+    unreadable: list[str]  # why some files were passed over
 
     def pods(self) -> Iterator[Pod]: ...
 
     def kubelet_version(self, node: str) -> str | None:
         """Known once `pods` has ended."""
 
-
-class Dumps:
-    def __init__(self, paths: Sequence[str]) -> None:
-        self._paths = list(dict.fromkeys(paths))
-        self._versions: dict[str, str] = {}
-        self.where = ", ".join(map(reader.name_of, self._paths))
-
-    def pods(self) -> Iterator[Pod]:
-        for path in self._paths:
-            kinds: set[str] = set()
-            for document in reader.read(path, dump=True):
-                kinds.add(document.kind)
-                if document.kind == "Pod":
-                    yield _dumped_pod(document)
-                elif document.kind == "Node":
-                    node = document.shaped(Node, document.object)
-                    self._versions[node.metadata.name] = node.status.node_info.kubelet_version
-                elif isinstance(status := document.object.get("status"), dict) and "initContainerStatuses" in status:
-                    raise UsageError(
-                        f"{document.place}: this has a pod's status, but the kind {document.kind!r}.",
-                        "Write it as Pod.",
-                    )
-            if kinds and kinds != {"Node"} and "Pod" not in kinds:
-                raise UsageError(
-                    f"{reader.name_of(path)} holds no Pod, only: {', '.join(map(shown, sorted(kinds)[:10]))}.",
-                    "Pass the output of `kubectl get pods -o yaml`. To test a manifest, use `initlab check`.",
-                )
-
-    def kubelet_version(self, node: str) -> str | None:
-        return self._versions.get(node) or None
-
-
-def _dumped_pod(document: Document) -> Pod:
-    if not document.object.get("status"):
-        raise UsageError(
-            f"{document.place}: this Pod has no status, so there is nothing to diagnose.",
-            "Pass the output of `kubectl get pod NAME -o yaml`. To test a manifest, use `initlab check`.",
-        )
-    return document.shaped(Pod, document.object)
+    def warnings(self, namespace: str, pod: str) -> Sequence[Event]:
+        """The events of type Warning about objects of that name. Known once `pods` has ended."""
 
 
 def _namespace_of_context(kubeconfig: str | None, context: str) -> str:
@@ -76,23 +41,28 @@ class LiveCluster:
         self._api = Api(kubeconfig, context)
         self._versions: dict[str, str | None] = {}
         self._nodes_forbidden = False
-        self._path, scope = "/api/v1/pods", "all namespaces"
+        self._warnings: dict[tuple[str, str], list[Event]] | None = None
+        self.unreadable: list[str] = []
+        self._path, scope = "/api/v1", "all namespaces"
         if not everywhere:
             namespace = namespace or _namespace_of_context(kubeconfig, self._api.context)
-            self._path, scope = f"/api/v1/namespaces/{quote(namespace, safe='')}/pods", f"the namespace {namespace}"
+            self._path, scope = f"/api/v1/namespaces/{quote(namespace, safe='')}", f"the namespace {namespace}"
         self.where = shown(f"{scope} of the context {self._api.context}")
 
     def pods(self) -> Iterator[Pod]:
-        query: dict[str, object] = {"limit": _PAGE}
+        return (each.shaped(Pod, each.object) for each in self.listing("Pod"))
+
+    def listing(self, kind: str, **selector: str) -> Iterator[Document]:
+        query: dict[str, object] = {"limit": _PAGE, **selector}
         while True:
             try:
-                page = self._api.get(self._path, **query)
+                page = self._api.get(f"{'/api/v1' if kind == 'Node' else self._path}/{kind.lower()}s", **query)
             except Unreachable as error:
                 raise StagingError(str(error), "Check the network, --kubeconfig and --context.") from error
-            if not isinstance(page, dict) or page.get("kind") != "PodList":
-                raise StagingError(f"{self._api.server} answers with no list of pods.", "Check --context.")
+            if not isinstance(page, dict) or page.get("kind") != f"{kind}List":
+                raise StagingError(f"{self._api.server} answers with no list of {kind.lower()}s.", "Check --context.")
             for item in page.get("items") or []:
-                yield Document(Place(self._api.server, 1), {"kind": "Pod"}, {}).shaped(Pod, item)
+                yield Document(Place(self._api.server, 1), item | {"kind": kind}, {})
             if not (token := page["metadata"].get("continue")):
                 return
             query["continue"] = token
@@ -106,3 +76,21 @@ class LiveCluster:
             except ApiError as error:
                 self._versions[node], self._nodes_forbidden = None, error.status == 403
         return self._versions.get(node)
+
+    def warnings(self, namespace: str, pod: str) -> Sequence[Event]:
+        """All are listed once, if any pod needs its own. The diagnosis stands without them."""
+        if self._warnings is None:
+            self._warnings = {}
+            with suppress(ApiError):
+                for document in self.listing("Event", fieldSelector="type=Warning,involvedObject.kind=Pod"):
+                    event = document.shaped(Event, document.object)
+                    self._warnings.setdefault((event.about.namespace, event.about.name), []).append(event)
+        return self._warnings.get((namespace, pod), ())
+
+    def log_tail(self, namespace: str, pod: str, container: str, previous: bool) -> list[str]:
+        path = f"/api/v1/namespaces/{quote(namespace, safe='')}/pods/{quote(pod, safe='')}/log"
+        query = {"container": container, "previous": int(previous), "tailLines": _LOG_LINES, "limitBytes": _LOG_BYTES}
+        try:
+            return self._api.text(path, **query).splitlines() or ["(empty)"]
+        except ApiError as error:
+            return [f"(not available: {error.message})"]

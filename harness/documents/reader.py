@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from ..errors import UsageError
-from . import json_values, yaml_values
-from .source_text import MIB, Place, Value, no_object, shown, text_of
+from . import cluster_dump, describe_text, json_values, yaml_values
+from .source_text import BLOCK, MIB, Place, Value, no_object, shown, text_of
 
 Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
@@ -22,11 +22,8 @@ STANDARD_INPUT = "-"
 # A large Helm chart renders to about 5 MiB, and YAML is read at a few MiB a second.
 MAX_FILE = 32 * MIB
 
-_BLOCK = 64 * 1024
-
 # A quoted first key tells JSON from YAML's flow style, and from a template's {{.
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
-_DESCRIBED = re.compile(r"^ *Name:[ \t]+\S+ *\r?\n *(Namespace|Priority|Node):[ \t]", re.MULTILINE)
 _TABLE = re.compile(r"^(NAMESPACE +)?NAME +READY +", re.MULTILINE)
 _HAS_KIND = re.compile(r"""^[ -]*["']?(kind|apiVersion)["']? *:""", re.MULTILINE)
 
@@ -77,34 +74,43 @@ def name_of(path: str) -> str:
     return "<stdin>" if path == STANDARD_INPUT else shown(path)
 
 
-def _refuse_kubectl_prose(file: str, head: str) -> None:
-    if _HAS_KIND.search(head):
-        return
-    for pattern, what in ((_DESCRIBED, "the output of `kubectl describe`"), (_TABLE, "the table of `kubectl get`")):
-        if pattern.search(head):
-            raise UsageError(
-                f"{file} is {what}, which leaves out fields that initlab needs.",
-                "Pass the output of `kubectl get pod NAME -n NAMESPACE -o yaml` instead.",
-            )
-
-
-def _values(file: str, stream: BinaryIO, dump: bool) -> Iterator[Value]:
-    head = stream.read(_BLOCK)
-    is_json = _JSON.match(text_of(head))
-    if not is_json:
-        _refuse_kubectl_prose(file, text_of(head))
-    if not (is_json and dump):
-        rest = stream.read(MAX_FILE + 1 - len(head))
-        if len(head) + len(rest) > MAX_FILE:
+def _whole(file: str, head: bytes, rest: Iterable[bytes], dump: bool) -> bytes:
+    data = bytearray(head)
+    for block in rest:
+        data += block
+        if len(data) > MAX_FILE:
             fix = "Save it with `kubectl get -o json`, which has no such limit." if dump else "Split it."
             raise UsageError(f"{file} is larger than {MAX_FILE // MIB} MiB, the limit for one file.", fix)
-        if not is_json:
-            return yaml_values.values(file, head + rest)
-        stream = io.BytesIO(rest)
-    return json_values.values(file, head, iter(partial(stream.read, _BLOCK), b""))
+    return bytes(data)
 
 
-def _documents(values: Iterable[Value]) -> Iterator[Document]:
+def _values(file: str, blocks: Iterator[bytes], dump: bool) -> Iterator[Value]:
+    head = next(blocks, b"")
+    text = text_of(head)
+    if _JSON.match(text):
+        return json_values.values(file, head, blocks if dump else [_whole(file, head, blocks, dump)[len(head) :]])
+    described = describe_text.LOOKS_LIKE.search(text)
+    if described and dump and not _HAS_KIND.search(text, 0, described.start()):
+        return describe_text.values(file, text_of(_whole(file, head, blocks, dump)))
+    if (described or _TABLE.search(text)) and not _HAS_KIND.search(text):
+        what = "the output of `kubectl describe`" if described else "the table of `kubectl get`"
+        raise UsageError(
+            f"{file} is {what}, which leaves out fields that initlab needs.",
+            "Pass the output of `kubectl get pod NAME -n NAMESPACE -o yaml` instead.",
+        )
+    return yaml_values.values(file, _whole(file, head, blocks, dump))
+
+
+def _as_part_of_a_pod(value: Value, dump: bool) -> Document:
+    """People paste a pod without its first lines, or its status alone."""
+    whole = value.content if "status" in value.content else {"status": value.content}
+    status = whole["status"]
+    if not (dump and isinstance(status, dict) and status.keys() & {"initContainerStatuses", "containerStatuses"}):
+        raise no_object(value)
+    return Document(value.place, whole | {"kind": "Pod"}, value.marked)
+
+
+def _documents(values: Iterable[Value], dump: bool) -> Iterator[Document]:
     # The items of the API's own lists have no kind. That of the list, such as PodList, comes after them.
     kindless: list[Value] = []
     for value in values:
@@ -119,16 +125,15 @@ def _documents(values: Iterable[Value]) -> Iterator[Document]:
                 inherited = {"apiVersion": content.get("apiVersion"), "kind": kind.removesuffix("List")}
                 yield from (Document(item.place, item.content | inherited, item.marked) for item in kindless)
                 kindless.clear()
-            yield from _documents(Value(value.place, item, value.marked) for item in content["items"] or [])
+            yield from _documents((Value(value.place, item, value.marked) for item in content["items"] or []), dump)
         elif isinstance(kind, str) and kind:
             yield Document(value.place, content, value.marked)
         elif content:
             kindless.append(value)
             continue
-        if kindless:
-            break
-    if kindless:
-        raise no_object(kindless[0])
+        yield from (_as_part_of_a_pod(each, dump) for each in kindless)
+        kindless.clear()
+    yield from (_as_part_of_a_pod(each, dump) for each in kindless)
 
 
 def _not_empty(file: str, values: Iterable[Value]) -> Iterator[Value]:
@@ -140,18 +145,22 @@ def _not_empty(file: str, values: Iterable[Value]) -> Iterator[Value]:
         raise UsageError(f"{file} is empty.", "Check that the command that wrote it succeeded.")
 
 
-def read(path: str, *, dump: bool = False) -> Iterator[Document]:
-    """The objects in a file or on standard input, with lists unpacked.
+def read_stream(file: str, stream: io.BufferedReader, *, dump: bool) -> Iterator[Document]:
+    """A `dump` is what kubectl printed, in any of its forms. It may not be empty, and as JSON it may be of any size."""
+    blocks = cluster_dump.without_logs(stream) if dump else iter(partial(stream.read, BLOCK), b"")
+    try:
+        values = _values(file, blocks, dump)
+        yield from _documents(_not_empty(file, values) if dump else values, dump)
+    except UnicodeError as error:
+        raise UsageError(f"{file} is not UTF-8 or UTF-16 text.", "Save it as UTF-8.") from error
 
-    A `dump` is what kubectl printed: it may not be empty, and as JSON it may be of any size.
-    """
+
+def read(path: str, *, dump: bool = False) -> Iterator[Document]:
+    """The objects in a file or on standard input, with lists unpacked."""
     file = name_of(path)
     piped = path == STANDARD_INPUT
     try:
         with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as stream:
-            values = _values(file, stream, dump)
-            yield from _documents(_not_empty(file, values) if dump else values)
-    except UnicodeError as error:
-        raise UsageError(f"{file} is not UTF-8 or UTF-16 text.", "Save it as UTF-8.") from error
+            yield from read_stream(file, stream, dump=dump)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.", "Name a file, or - for standard input.") from error

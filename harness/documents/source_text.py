@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import UsageError
 
 MIB = 2**20
+BLOCK = 64 * 1024
 
 # A pod nests about 10 deep, and the largest custom resource definitions about 40.
 MAX_NESTING = 100

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from initlab.node_ops.health import kubelet_starts
+from initlab.supply import binaries
 from initlab.waiting import poll, wait_until
 from support.clusters import NEW, OLD, cluster
-from support.command import CLOSED_PORT, cells, initlab, results
+from support.command import CLOSED_PORT, cells, initlab, results, run
 from support.sshd import sshd
 
 pytestmark = pytest.mark.real
@@ -156,7 +157,7 @@ def test_missing_permissions_are_named(new, tmp_path):
     initlab(*altered(new, tmp_path, token=token)).expect(3, "create namespaces", "patch pods", "ClusterRole")
 
 
-def test_diagnose_reads_a_live_cluster(old):
+def test_diagnose_reads_a_live_cluster_and_what_kubectl_prints_of_it(old, tmp_path):
     with old.namespace("sick") as (namespace, apply, recorder):
         pod = apply("count-file-init.yaml").wait_running()
         command = ["diagnose", "--kubeconfig", old.access.kubeconfig, "-n", namespace.name]
@@ -166,4 +167,9 @@ def test_diagnose_reads_a_live_cluster(old):
         pod.settle()
 
         assert poll(lambda: pod.container("init").exit_code != 0, 30)
-        initlab(*command).expect(1, "count-file-init", "init-rerun-after-removal", "1.21.0")
+        initlab(*command, "--logs").expect(1, "init-rerun-after-removal", "1.21.0", "the count file is there already")
+        kubectl = [binaries.kubectl(OLD), *command[1:], f"--cache-dir={tmp_path}/cache"]
+        for asked in (["describe", "pods"], ["cluster-info", "dump"], ["cluster-info", "dump", "-o", "yaml"]):
+            initlab("diagnose", stdin=run([*kubectl, *asked]).expect(0).out).expect(1, "count-file-init: init-")
+        run([*kubectl, "cluster-info", "dump", f"--output-directory={tmp_path}/dump"]).expect(0)
+        initlab("diagnose", tmp_path / "dump").expect(1, f"kubelet v{OLD}")

@@ -1,8 +1,6 @@
 """`initlab diagnose` as a user calls it, on files and on a stand-in API server on loopback."""
 
 import json
-import signal
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -12,10 +10,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import yaml
 
-from initlab import cli
-
 DUMPS = Path(__file__).parent / "dumps"
 SICK, HEALTHY = DUMPS / "pruned_init_not_rerun-1.20.3.json", DUMPS / "pruned_init_not_rerun-1.34.3.json"
+NODE = "/api/v1/nodes/initlab-node"
 OOM = DUMPS / "oom_child_does_not_hang_pod-1.21.2.json"
 
 
@@ -25,22 +22,6 @@ def pod_in(path):
 
 def node(version):
     return {"kind": "Node", "metadata": {"name": "initlab-node"}, "status": {"nodeInfo": {"kubeletVersion": version}}}
-
-
-@pytest.fixture
-def diagnose(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("kubernetes.config.kube_config.KUBE_CONFIG_DEFAULT_LOCATION", str(tmp_path / "none"))
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-
-    def diagnose(*arguments, piped=""):
-        (tmp_path / "piped").write_text(piped)
-        monkeypatch.setattr(sys, "argv", ["initlab", "diagnose", *map(str, arguments)])
-        with (tmp_path / "piped").open() as stdin, pytest.raises(SystemExit) as ending:
-            monkeypatch.setattr(sys, "stdin", stdin)
-            cli.main()
-        return ending.value.code, "".join(capsys.readouterr())
-
-    return diagnose
 
 
 def test_a_sick_pod_gets_its_bug_fix_and_workaround(diagnose):
@@ -97,7 +78,9 @@ def test_a_pod_with_statuses_cut_out_does_not_pass_for_healthy(diagnose):
 
 
 WRONG_CALLS = {
-    "describe": ([], "Name:         web\nNamespace:    shop\n", "kubectl get pod NAME -n NAMESPACE -o yaml"),
+    "describe, of no pod": ([], "Name:         web\nNamespace:    shop\n", "lists no pod's containers"),
+    "a table": ([], "NAME   READY   STATUS\n", "kubectl get pod NAME -n NAMESPACE -o yaml"),
+    "logs of a file": ([SICK, "--logs"], "", "needs a live cluster"),
     "nothing piped": ([], "", "<stdin> is empty"),
     "a Deployment": ([], "kind: Deployment\n", "holds no Pod"),
     "a manifest": ([], "kind: Pod\nspec: {}\n", "has no status"),
@@ -128,6 +111,8 @@ def cluster(tmp_path):
             url, status = urlsplit(self.path), 200
             if state.forbidden and state.forbidden in url.path:
                 status, body = 403, {"message": "this user cannot do that"}
+            elif url.path.endswith("/events"):
+                body = {"kind": "EventList", "metadata": {}, "items": []}
             elif "/nodes/" in url.path:
                 body = node("v1.20.3")
             else:
@@ -166,12 +151,30 @@ def test_a_cluster_is_read_by_pages_and_its_node_once(diagnose, cluster, flags, 
     status, text = diagnose("--kubeconfig", cluster.kubeconfig, *flags)
 
     pages = [f"/api/v1{scope}/pods?limit=500{more}" for more in ("", "&continue=1", "&continue=2")]
-    assert [each.rstrip("?") for each in cluster.requests] == [*pages, "/api/v1/nodes/initlab-node"]
-    assert (status, text.count("kubelet v1.20.3")) == (1, 2)
+    assert cluster.requests[:3] == pages
+    assert [each.partition("?")[0] for each in cluster.requests[3:]] == [f"/api/v1{scope}/events", NODE]
+    assert (status, "and 1 more pod of StatefulSet/statefulset-two-inits" in text) == (1, True)
 
 
-@pytest.mark.parametrize(("forbidden", "status", "message"), [("nodes", 1, "version unknown"), ("pods", 3, "Grant")])
+@pytest.mark.parametrize(
+    ("forbidden", "status", "message"), [("nodes", 1, "1 finding"), ("events", 1, "1 finding"), ("pods", 3, "Grant")]
+)
 def test_only_the_right_to_list_pods_is_needed(diagnose, cluster, forbidden, status, message):
     cluster.forbidden = forbidden
     found, text = diagnose("--kubeconfig", cluster.kubeconfig)
     assert (found, message in text) == (status, True)
+
+
+def test_replicas_with_one_cause_read_as_one_finding_and_keep_their_entries(diagnose):
+    def replica(number, owner):
+        pod = pod_in(SICK)
+        pod["metadata"] |= {"name": f"web-{number}", "ownerReferences": [{"kind": "ReplicaSet", "name": owner}]}
+        return pod
+
+    pods = json.dumps([*(replica(number, "web") for number in range(200)), replica(200, "other")])
+
+    text = diagnose(piped=pods)[1]
+
+    assert "web-0 and 199 more pods of ReplicaSet/web:" in text
+    assert (text.count("What happened"), "2 findings, in 201 pods," in text) == (2, True)
+    assert len(json.loads(diagnose("--json", piped=pods)[1])["findings"]) == 201

@@ -83,7 +83,12 @@ def sidecar(status, started=False):
     return status | {"started": started, "restartPolicy": "Always"}
 
 
-LOOPING = waiting("CrashLoopBackOff")
+def looped(now, code=1):
+    return after(ended(5, code), now) | {"restartCount": 7}
+
+
+LOOPING, PROBED, ALL = waiting("CrashLoopBackOff"), {"startupProbe": {}}, "RestartingAllContainers"
+GONE = {"state": {"terminated": {"exitCode": 137, "reason": ALL}}}
 
 # The statuses of the init containers, that of the app, and what is said. A note is in brackets.
 WRITTEN = {
@@ -103,6 +108,22 @@ WRITTEN = {
     "sidecar stopped after its Job": ([sidecar(ended(1, 143))], ended(2), []),
     "crashing sidecar": ([sidecar(after(ended(9, 1), LOOPING))], running(2), ["init-failing"]),
     "crashing sidecar, no app yet": ([sidecar(after(ended(9, 1), LOOPING))], waiting(), ["init-failing"]),
+    "sidecar between two crashes": ([sidecar(looped(ended(9, 1)))], waiting(), ["init-failing"]),
+    "sidecar killed in its start": (
+        [sidecar(looped(running(9), 137)) | PROBED],
+        waiting(),
+        ["sidecar-killed-by-probe"],
+    ),
+    "sidecar killed long ago": ([sidecar(looped(running(9), 137), started=True) | PROBED], running(10), []),
+    "unready sidecar": (
+        [sidecar(running(1), True) | {"ready": False}],
+        running(2) | {"ready": True},
+        ["sidecar-unready"],
+    ),
+    "both unready": ([sidecar(running(1), True) | {"ready": False}], running(2) | {"ready": False}, []),
+    "failing after a reboot": ([after(ended(8, 1), LOOPING)], ended(3, 255, "Error"), ["init-failing-after-reboot"]),
+    "restarting all": ([after(GONE, waiting(ALL))], after(GONE, waiting(ALL)), ["(restarting-all)"]),
+    "init's turn in that": ([after(GONE, running(9))], after(GONE, waiting(ALL)), ["(init-starting-over)"]),
     "new pod": ([waiting()], waiting(), ["(init-not-started)"]),
 }
 
@@ -128,3 +149,70 @@ def test_an_init_that_could_not_be_started_is_blamed_for_the_failed_pod():
     [finding] = examine(Pod.model_validate(pod))
 
     assert (finding.id, finding.containers) == ("pod-failed-in-init", ["init-0"])
+
+
+RETRY_42 = [{"action": "Restart", "exitCodes": {"operator": "In", "values": [42]}}]
+
+
+@pytest.mark.parametrize(
+    ("init", "said"),
+    [
+        (ended(1, 1), "about to fail"),
+        (ended(1, 1) | {"restartPolicy": "OnFailure"}, "retries it by its own restart policy"),
+        (ended(1, 42) | {"restartPolicy": "Never", "restartPolicyRules": RETRY_42}, "retries it"),
+        (ended(1, 1) | {"restartPolicy": "Never", "restartPolicyRules": RETRY_42}, "about to fail"),
+        (ended(1, 137, "OOMKilled") | {"resources": {"limits": {"memory": "16Mi"}}}, "memory limit, which is 16Mi"),
+        (ended(1, 127), "not in the image"),
+        ({"state": {"terminated": {"exitCode": 128, "reason": "StartError", "message": "no /bin/x"}}}, "(no /bin/x)"),
+    ],
+)
+def test_what_is_said_follows_from_the_evidence(init, said):
+    pod = written([init], waiting())
+    pod["spec"]["restartPolicy"] = "Never"
+
+    [finding] = examine(Pod.model_validate(pod))
+
+    assert said in f"{finding.happened} {finding.advice}"
+
+
+def exited_sidecar():
+    pod = written([sidecar(ended(1, 1))], running(2))
+    pod["spec"]["restartPolicy"] = "Never"
+    return pod
+
+
+def deleted_while_starting():
+    pod = written([sidecar(running(1)), sidecar(waiting())], waiting())
+    pod["metadata"]["deletionTimestamp"] = "2024-01-01T00:01:00Z"
+    return pod
+
+
+@pytest.mark.parametrize(
+    ("pod", "affected", "bug", "alarm_if_unknown"),
+    [
+        (exited_sidecar(), "v1.29.1", "sidecar-status-frozen", True),
+        (deleted_while_starting(), "v1.29.4", "sidecar-sigterm-withheld", False),
+        (
+            written([sidecar(running(1), True) | PROBED], ended(2, 1)),
+            "v1.35.1",
+            "app-not-restarted-behind-sidecar",
+            False,
+        ),
+    ],
+)
+def test_a_status_that_sound_kubelets_pass_through_alarms_by_version(diagnose, pod, affected, bug, alarm_if_unknown):
+    def bugs(version):
+        node = {"kind": "Node", "metadata": {"name": "n"}, "status": {"nodeInfo": {"kubeletVersion": version}}}
+        objects = [pod | {"kind": "Pod", "spec": pod["spec"] | {"nodeName": "n"}}, node]
+        return [each["bug"]["id"] for each in json.loads(diagnose("--json", piped=json.dumps(objects))[1])["findings"]]
+
+    assert (bugs(affected), bugs("v1.34.3"), bugs("")) == ([bug], [], [bug] * alarm_if_unknown)
+
+
+def test_a_rejected_pod_is_told_with_its_reason_and_message():
+    status = {"phase": "Failed", "reason": "UnexpectedAdmissionError", "message": "no healthy devices present"}
+
+    [finding] = examine(Pod.model_validate(written([waiting()], waiting()) | {"status": status}))
+
+    assert "UnexpectedAdmissionError. no healthy devices present" in finding.happened
+    assert finding.bug == "device-pod-failed-on-kubelet-restart"
