@@ -10,7 +10,7 @@ import typer
 from ..request import EXISTING, KIND, RUN, TARGET, Request, words
 from .flags import Cases, Keywords, Marks, say, with_request
 
-_VERSIONS = re.compile(r",|(,?[vV]?\d+\.\d+[\w.-]*)+,?")
+_VERSIONS = re.compile(r",|(,?[vV]?\d+\.\d+[\w.+-]*)+,?")
 
 
 def _one_of(names: Collection[str]) -> Callable[[str], object]:
@@ -46,6 +46,9 @@ def run(
             help="Workers; 0 for none. By default, to suit the machine.",
         ),
     ] = None,
+    git_bisect: Annotated[
+        bool, typer.Option("--git-bisect", help="Exit 0 for right behaviour, 1 for wrong and 125 for unknown.")
+    ] = False,
 ) -> None:
     """Run cases on a matrix of real clusters, and print a verdict for each cell.
 
@@ -53,9 +56,11 @@ def run(
     3 if a case could not be staged, and 130 if interrupted.
     """
     from ..engine import plan, rerun
+    from ..engine.run import Finished
     from ..plugin.launch import launch
     from ..plugin.selection import Selection
     from ..reports.terminal import show
+    from .git_bisect import step
 
     request, cases = _take_strays(request, cases or [])
     if request.rerun:
@@ -63,10 +68,17 @@ def run(
             say(f"No cell in {request.rerun} was `fail` or `error`, so there is nothing to repeat.")
             return
         cases = cases or selectors
-    finished = launch(plan.resolve(request, say), Selection(cases, marks, keywords), say, workers)
-    show(finished.results, finished.directory)
-    if finished.directions:
-        say(finished.directions)
-    if finished.interrupted:
-        raise KeyboardInterrupt
-    raise typer.Exit(finished.results.exit_status(strict=request.strict, exact=request.exact))
+    selection = Selection(cases, marks, keywords, one_case=git_bisect)
+
+    def carry_out(request: Request) -> Finished:
+        finished = launch(plan.resolve(request, say), selection, say, workers)
+        show(finished.results, finished.directory)
+        if finished.directions:
+            say(finished.directions)
+        if finished.interrupted:
+            raise KeyboardInterrupt
+        return finished
+
+    if git_bisect:
+        raise typer.Exit(step(request, carry_out))
+    raise typer.Exit(carry_out(request).results.exit_status(strict=request.strict, exact=request.exact))

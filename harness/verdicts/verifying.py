@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from .known_bugs import Bug
+from .known_bugs import Bug, Signs
 from .results import Results, Tally
+
+UNLISTED = "what-fails-on-stock"
 
 
 @dataclass
@@ -52,9 +54,21 @@ def _newly_failed(bugs: list[Bug], case: str, before: Tally | None, after: Tally
     return new
 
 
+def _unlisted(results: Results, stock: str) -> list[Bug]:
+    """What fails on stock in the user's own cases, if no known bug explains it, is one bug that is in no list yet."""
+    tallies, signs = results.tallies(), {}
+    for case in (case for case, entry in results.cases.items() if entry.selector != case):
+        before = tallies.get((case, stock))
+        failed = next(filter(None, _failures(before)), None)
+        if failed and not any(_shows(bug, case, before) for bug in results.bugs.values()):
+            signs[case] = Signs(symptoms=sorted(failed))
+    return [Bug(id=UNLISTED, title="", status="open", cases=signs)] if signs else []
+
+
 def verify(results: Results, stock: str, candidate: str, wanted: str | None) -> Verification:
-    """With no `wanted` bug, it is enough that one of those which showed is gone."""
+    """With no `wanted` bug, an unlisted one is meant. If there is none, any one of those which showed will do."""
     tallies, found = results.tallies(), Verification()
+    unlisted = [] if wanted else _unlisted(results, stock)
     sides = {case: (tallies.get((case, stock)), tallies.get((case, candidate))) for case in results.cases}
     for case, (before, after) in sides.items():
         if _is_sure(before) and _is_sure(after):
@@ -64,7 +78,7 @@ def verify(results: Results, stock: str, candidate: str, wanted: str | None) -> 
         if _failures(before) and (new := _newly_failed(list(results.bugs.values()), case, before, after)):
             found.worse[case] = sorted(new)
 
-    bugs = [bug for bug in results.bugs.values() if wanted in (None, bug.id)]
+    bugs = unlisted or [bug for bug in results.bugs.values() if wanted in (None, bug.id)]
     unsure = {bug.id for bug in bugs if bug.cases.keys() & set(found.undecided)}
     for bug in (bug for bug in bugs if any(_shows(bug, case, before) for case, (before, _) in sides.items())):
         found.shown.append(bug.id)
