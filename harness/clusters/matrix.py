@@ -12,7 +12,7 @@ import yaml
 from ..errors import StagingError, UsageError
 from ..request import EXISTING, Request, flag_name, words
 from ..runtimes import choosing
-from ..supply import own_binaries
+from ..supply import own_binaries, versions
 from ..target import KubeletSettings, Target
 from ..verdicts.known_bugs import Bug
 from .provider import Provider
@@ -103,6 +103,8 @@ def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None],
         say(remark)
     named_otherwise = request.kube_dir or request.node_image or name == "existing"
     typed = words(request.kube) or ([] if named_otherwise else default_versions(provider, record))
+    for remark in filter(None, map(versions.vendor_remark, typed)):
+        say(remark)
     wanted = []
     for target in provider.targets(request, typed, say):
         if request.kubelet:
@@ -116,7 +118,7 @@ def _possible(wanted: Sequence[Target], provider: Provider, say: Callable[[str],
     for target in wanted:
         if reason := provider.impossible(target):
             left_out.setdefault((target.runtime_choice, reason), {})[target.version] = None
-    lines = [f"{runtime} on {', '.join(versions)}: {why}." for (runtime, why), versions in left_out.items()]
+    lines = [f"{runtime} on {', '.join(kubes)}: {why}." for (runtime, why), kubes in left_out.items()]
     possible = [target for target in wanted if not provider.impossible(target)]
     if not possible:
         raise UsageError(f"There can be no {lines[0]}", "Use --runtime containerd, or another --kube.")

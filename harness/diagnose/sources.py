@@ -8,7 +8,7 @@ from urllib.parse import quote
 from ..documents.reader import Document
 from ..documents.source_text import Place, shown
 from ..errors import StagingError
-from ..kube.api import Api, ApiError, Unreachable
+from ..kube.api import Api, ApiError, Unreachable, group_path
 from .pods import Event, Node, Pod
 
 # As kubectl asks for. A whole list can cost a large cluster's API server gigabytes.
@@ -43,20 +43,21 @@ class LiveCluster:
         self._nodes_forbidden = False
         self._warnings: dict[tuple[str, str], list[Event]] | None = None
         self.unreadable: list[str] = []
-        self._path, scope = "/api/v1", "all namespaces"
+        self._scope, scope = "", "all namespaces"
         if not everywhere:
             namespace = namespace or _namespace_of_context(kubeconfig, self._api.context)
-            self._path, scope = f"/api/v1/namespaces/{quote(namespace, safe='')}", f"the namespace {namespace}"
+            self._scope, scope = f"/namespaces/{quote(namespace, safe='')}", f"the namespace {namespace}"
         self.where = shown(f"{scope} of the context {self._api.context}")
 
     def pods(self) -> Iterator[Pod]:
         return (each.shaped(Pod, each.object) for each in self.listing("Pod"))
 
-    def listing(self, kind: str, **selector: str) -> Iterator[Document]:
+    def listing(self, kind: str, group: str = "v1", **selector: str) -> Iterator[Document]:
         query: dict[str, object] = {"limit": _PAGE, **selector}
+        path = f"{group_path(group)}{'' if kind == 'Node' else self._scope}/{kind.lower()}s"
         while True:
             try:
-                page = self._api.get(f"{'/api/v1' if kind == 'Node' else self._path}/{kind.lower()}s", **query)
+                page = self._api.get(path, **query)
             except Unreachable as error:
                 raise StagingError(str(error), "Check the network, --kubeconfig and --context.") from error
             if not isinstance(page, dict) or page.get("kind") != f"{kind}List":

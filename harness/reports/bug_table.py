@@ -17,7 +17,8 @@ _HEAD = """# Which version has which bug
 | (bug) | inferred: within the recorded range, but not measured |
 | (-) | inferred: outside the recorded range, or the version lacks the feature |
 
-The table is for containerd, cgroup v1 and stock settings. "Applies to" below gives the other conditions.
+The table is for containerd, cgroup v1, and stock settings but for those that a case sets. "Applies to" below gives the
+other conditions, and [Providers](providers.md#what-has-been-run) the builds and runtimes that were measured.
 """
 
 
@@ -27,7 +28,7 @@ def _cell(bug: Bug, version: str) -> str:
     if version in bug.measured.right:
         return "ok"
     facts = Facts(kubernetes=version, runtime="containerd", runtime_version="", cgroup="v1")
-    return "(bug)" if bug.may_affect(facts, {}) else "(-)"
+    return "(bug)" if bug.may_affect(facts, bug.applies[0].kubelet if bug.applies else {}) else "(-)"
 
 
 def _section(bug: Bug) -> str:

@@ -14,16 +14,23 @@ from .download import NotFound
 
 LATEST = "latest"
 TYPED = re.compile(rf"[vV]?({releases.VERSION}|\d+\.\d+)(?:\.x)?")
+_VENDORS = re.compile(r"[vV]?(\d+\.\d+\.\d+)[-+][\w.+-]+")
 
 
 def normalised(typed: str) -> str:
-    """`1.20.3`, `1.20` or `latest`."""
+    """`1.20.3`, `1.20` or `latest`. A vendor's version gives the upstream release behind it."""
     if typed == LATEST:
         return typed
-    found = TYPED.fullmatch(typed)
+    found = TYPED.fullmatch(typed) or _VENDORS.fullmatch(typed)
     if not found:
         raise UsageError(f"{typed!r} is not a Kubernetes version.", "Write it like 1.34.3, 1.34 or latest.")
     return found[1]
+
+
+def vendor_remark(typed: str) -> str | None:
+    if TYPED.fullmatch(typed) or typed == LATEST:
+        return None
+    return f"Upstream's {normalised(typed)} stands in for {typed}. The vendor's own patches are not taken into account."
 
 
 def pick(wanted: str, offered: Iterable[str]) -> str | None:

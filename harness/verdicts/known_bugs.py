@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from ..errors import UsageError, did_you_mean
 from ..files import bundled
 from ..target import CgroupMode, Facts, release
+from .shapes import Shape
 
 FORMAT = 1
 
@@ -49,7 +50,7 @@ class Scope(_Strict):
             raise ValueError('runtime_versions needs a runtime beside it, such as runtime = "containerd"')
         return self
 
-    def _has_runtime_version(self, version: str) -> bool:
+    def has_runtime_version(self, version: str) -> bool:
         """Without what distributions add, as in 1.7.24~ds1."""
         found = re.match(r"v?(\d+(?:\.\d+)*)", version)
         return found[1] in SpecifierSet(self.runtime_versions) if found else not self.runtime_versions
@@ -57,17 +58,21 @@ class Scope(_Strict):
     def has_version(self, version: str) -> bool:
         return ".".join(map(str, release(version))) in SpecifierSet(self.versions)
 
+    @property
+    def node_settings(self) -> list[str]:
+        """The conditions that the API's Node does not show."""
+        return [*([f"cgroup {self.cgroup}"] if self.cgroup else []), *(f"{k}={v}" for k, v in self.kubelet.items())]
+
     def __str__(self) -> str:
-        settings = (f"{key}={value}" for key, value in self.kubelet.items())
         runtime = self.runtime and f"{self.runtime} {self.runtime_versions}".strip()
-        parts = (self.versions or "every version", runtime, self.cgroup and f"cgroup {self.cgroup}", *settings)
+        parts = (self.versions or "every version", runtime, *self.node_settings)
         return " with ".join(filter(None, parts))
 
     def holds(self, facts: Facts, kubelet_config: dict[str, Any]) -> bool:
         return (
             self.has_version(facts.kubernetes)
             and self.runtime in (None, facts.runtime)
-            and self._has_runtime_version(facts.runtime_version)
+            and self.has_runtime_version(facts.runtime_version)
             and self.cgroup in (None, facts.cgroup)
             and self.kubelet.items() <= kubelet_config.items()
         )
@@ -93,6 +98,7 @@ class Bug(_Strict):
     fix: str = ""
     workaround: str = ""
     applies: list[Scope] = [Scope()]
+    shapes: list[Shape] = [Shape(inits=1)]
     measured: Measured = Measured()
     cases: dict[str, Signs] = Field(min_length=1)
 

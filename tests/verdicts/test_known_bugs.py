@@ -78,8 +78,10 @@ def test_a_scope_can_name_versions_of_its_runtime(reported, holds):
 def test_each_range_agrees_with_what_was_measured(bug):
     assert bug.measured.wrong
     assert bug.links
-    assert [each for each in bug.measured.wrong if not bug.may_affect(facts(each), {})] == []
-    assert [each for each in bug.measured.right if bug.may_affect(facts(each), {})] == []
+    assert "shapes" in bug.model_fields_set
+    config = bug.applies[0].kubelet
+    assert [each for each in bug.measured.wrong if not bug.may_affect(facts(each), config)] == []
+    assert [each for each in bug.measured.right if bug.may_affect(facts(each), config)] == []
 
 
 def cases():

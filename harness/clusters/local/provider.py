@@ -29,7 +29,11 @@ class LocalProvider:
 
     def targets(self, request: Request, typed: Sequence[str], say: Callable[[str], None]) -> list[Target]:
         if request.kube_dir is None:
-            return [Target(version=version) for version in dict.fromkeys(map(versions.resolve, typed))]
+            resolved = {versions.normalised(each): versions.resolve(each) for each in typed}
+            for asked, version in resolved.items():
+                if asked != version and (later := versions.pick(asked, [version, *pinned()])) not in (None, version):
+                    say(f"{asked} means {version} here, an old patch. For a later one, name it: --kube {later}.")
+            return [Target(version=version) for version in dict.fromkeys(resolved.values())]
         if typed:
             raise UsageError("--kube-dir brings its own version.", "Leave out --kube.")
         folder = Path(request.kube_dir).expanduser().resolve()
