@@ -25,6 +25,7 @@ MAX_FILE = 32 * MIB
 # A quoted first key tells JSON from YAML's flow style, and from a template's {{.
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _TABLE = re.compile(r"^(NAMESPACE +)?NAME +READY +", re.MULTILINE)
+_HELM_PULL = {"Pulled", "Digest"}  # what Helm prints before a chart from an OCI registry
 _HAS_KIND = re.compile(r"""^[ -]*["']?(kind|apiVersion)["']? *:""", re.MULTILINE)
 
 _EXPECTED = {
@@ -115,7 +116,7 @@ def _documents(values: Iterable[Value], dump: bool) -> Iterator[Document]:
     kindless: list[Value] = []
     for value in values:
         content = value.content
-        if content is None or content == []:
+        if content is None or content == [] or (isinstance(content, dict) and content.keys() == _HELM_PULL):
             continue
         if not isinstance(content, dict):
             raise no_object(value)

@@ -1,6 +1,7 @@
 """`verify` and `bisect` on real kubelets."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from support.command import initlab
 pytestmark = pytest.mark.real
 
 BUG = "init-rerun-after-removal"
+OWN_CASE = Path(__file__).parents[2] / "examples/test_migration.py"
 
 
 def kubelet(version):
@@ -45,6 +47,26 @@ def test_the_cases_of_the_bug_run_whatever_is_selected(tmp_path):
     ran = initlab("verify", "--kube", NEW, "--kubelet", kubelet(NEW), "--out", tmp_path / "out", *narrowed)
 
     ran.expect(1, "Did the bug show on stock? no", "2 cases compared")
+
+
+def test_a_bug_that_is_in_no_list_is_what_fails_on_stock(tmp_path):
+    verify(kubelet("1.21.2"), tmp_path, OWN_CASE).expect(0, "what-fails-on-stock is gone", "The fix is verified")
+
+
+@pytest.mark.parametrize(("version", "status"), [(OLD, 1), (NEW, 0)])
+def test_git_bisect_is_told_what_was_seen_even_of_a_known_bug(tmp_path, version, status):
+    initlab("run", "removed_init_not_rerun", "--kubelet", kubelet(version), "--git-bisect", "--out", tmp_path).expect(
+        status
+    )
+
+
+def test_git_bisect_skips_what_it_cannot_judge_and_stops_at_a_usage_error(tmp_path):
+    def step(case, binary):
+        return initlab("run", case, "--kubelet", binary, "--git-bisect", "--out", tmp_path / "out")
+
+    step("init_runs_once", tmp_path / "not-built").expect(125)
+    step("sidecar_does_not_block_job", kubelet(OLD)).expect(125)
+    step("no_such_case", kubelet(OLD)).expect(128)
 
 
 WANTS_THE_OLD_RUNTIME = """

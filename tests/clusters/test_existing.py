@@ -173,3 +173,15 @@ def test_diagnose_reads_a_live_cluster_and_what_kubectl_prints_of_it(old, tmp_pa
             initlab("diagnose", stdin=run([*kubectl, *asked]).expect(0).out).expect(1, "count-file-init: init-")
         run([*kubectl, "cluster-info", "dump", f"--output-directory={tmp_path}/dump"]).expect(0)
         initlab("diagnose", tmp_path / "dump").expect(1, f"kubelet v{OLD}")
+
+
+def test_the_upgrade_report_takes_versions_and_workloads_from_a_live_cluster(old):
+    with old.namespace("upgrade") as (namespace, apply, _):
+        apply("statefulset-two-inits.yaml").wait_pod()
+        flags = ["--kubeconfig", old.access.kubeconfig, "-n", namespace.name, "--to", NEW, "--json"]
+
+        told = json.loads(initlab("bugs", *flags).expect(0).out)
+
+    rerun = next(each for each in told["bugs"] if each["id"] == "init-rerun-after-removal")
+    assert [(each["version"], each["runtime"]) for each in told["from"]] == [(f"v{OLD}", "containerd")]
+    assert (rerun["change"], rerun["exposed"]) == ("fixed", [f"{namespace.name}/StatefulSet/statefulset-two-inits"])

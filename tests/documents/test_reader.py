@@ -40,6 +40,7 @@ def read(tmp_path_factory):
         ("apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: a}\n", [4]),
         ("{apiVersion: v1, kind: Pod, metadata: {name: a}}", [1]),
         (POD_YAML + "kind: Pod\n", [1]),
+        (f"Pulled: registry.example/shop:1.0.0\nDigest: sha256:00\n---\n{POD_YAML}", [4]),
         ("\ufeff" + json.dumps(POD, indent="\t").replace("\n", "\r\n"), [1]),
         (f"{POD_JSON}\n\n{POD_JSON}\n", [1, 3]),
         (f"[\n{POD_JSON},\n{POD_JSON}]", [2, 3]),

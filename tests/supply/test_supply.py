@@ -124,7 +124,15 @@ def test_unpacking_never_writes_outside_its_folder(tmp_path, members):
 
 @pytest.mark.parametrize(
     ("typed", "version"),
-    [("v1.20.3", "1.20.3"), ("1.20", "1.20.10"), ("1.20.x", "1.20.10"), ("1.2", None), ("1.21", None)],
+    [
+        ("v1.20.3", "1.20.3"),
+        ("v1.20.3-eks-036c24b", "1.20.3"),
+        ("v1.20.3+k3s1", "1.20.3"),
+        ("1.20", "1.20.10"),
+        ("1.20.x", "1.20.10"),
+        ("1.2", None),
+        ("1.21", None),
+    ],
 )
 def test_a_minor_means_its_newest_stable_patch(typed, version):
     assert versions.pick(versions.normalised(typed), ["1.20.3", "1.20.10", "1.21.0-rc.1"]) == version
