@@ -20,7 +20,7 @@ LEDGER = "/ledger/runs"
 
 _KILLED = 137
 
-_INVALID = 422
+_FORBIDDEN, _INVALID = 403, 422
 
 _HOPELESS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"}
 
@@ -239,6 +239,8 @@ class Pod:
                 resizable = {name for amounts in resources.values() for name in amounts} <= {"cpu", "memory"}
                 if error.status == _INVALID and resizable and re.search(r"resources .*are (im)?mutable", error.message):
                     raise Unsupported(f"This target cannot resize {role} containers: {error.message}") from error
+                if error.status == _FORBIDDEN and "not available on node" in error.message:
+                    raise Unsupported(f"This kubelet cannot resize {role} containers: {error.message}") from error
                 raise
             self._catch_up()
 
