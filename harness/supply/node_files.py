@@ -14,7 +14,9 @@ SUITE = "bookworm"
 IMAGES = "usr/share/initlab/images.tar"
 
 # Raise it with any change to what `_build` makes, so that old caches are not used.
-_REVISION = 2
+_REVISION = 3
+# Debian 12's busybox crashes on `wget -T`, which many init containers use.
+_BUSYBOX_SUITE = "trixie"
 _ANY_NODE = (
     *("containerd", "runc", "containernetworking-plugins", "busybox-static", "catatonit"),
     # What the kubelet and the harness call on a node.
@@ -67,7 +69,8 @@ def _build(name: str, packages: Sequence[str], into: Path, scratch: Path) -> Non
     for tool in ("iptables", "ip6tables"):
         for suffix in ("", "-save", "-restore"):
             (into / f"usr/sbin/{tool}{suffix}").symlink_to("xtables-nft-multi")
-    busybox = into / "bin/busybox"
+    debian.install("busybox", _BUSYBOX_SUITE, ["busybox-static"], scratch / "busybox", scratch)
+    busybox = (scratch / "busybox/usr/bin/busybox").replace(into / "bin/busybox")
     applets = subprocess.run([busybox, "--list"], check=True, capture_output=True, text=True).stdout.split()
     (into / IMAGES).parent.mkdir(parents=True)
     images.write_archive(into / IMAGES, busybox, applets, into / "usr/bin/catatonit")
