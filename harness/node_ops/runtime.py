@@ -10,8 +10,6 @@ POD_NAME = "io.kubernetes.pod.name"
 POD_UID = "io.kubernetes.pod.uid"
 CONTAINER_NAME = "io.kubernetes.container.name"
 
-# A `local` kubelet reaches its runtime through this link, which the CRI proxy points at itself.
-CRI_LINK = "/run/cri.sock"
 NO_CRI_PROXY = "The case needs the CRI proxy, which only the local provider with containerd or CRI-O has."
 NO_DEVICE_PLUGIN = "The case needs initlab's device plugin, which only the local provider has."
 
@@ -87,3 +85,11 @@ class RuntimeClient(Protocol):
     def images(self) -> list[Image]: ...
 
     def remove_image(self, image: Image) -> None: ...
+
+
+def cri_link(socket: str) -> str:
+    """A `local` kubelet reaches its runtime through this link, which the CRI proxy points at itself.
+
+    It ends as the socket's own path does: by that the kubelet knows CRI-O, and takes its statistics from cAdvisor.
+    """
+    return f"/run/links{socket}"

@@ -16,7 +16,7 @@ from .machine import Machine, exists
 from .namespace_shell import NamespaceShell
 from .node import Node
 from .node_watch import NodeWatch
-from .runtime import CRI_LINK, NAMESPACE, NO_CRI_PROXY, NO_DEVICE_PLUGIN
+from .runtime import NAMESPACE, NO_CRI_PROXY, NO_DEVICE_PLUGIN, cri_link
 from .shell import write_file
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ class WholeNode(Node):
 
         self._require_exclusive()
         shell = self._machine.shell
-        if not (isinstance(shell, NamespaceShell) and exists(shell, CRI_LINK)):
+        if not (isinstance(shell, NamespaceShell) and exists(shell, cri_link(self._machine.runtime_socket))):
             raise Unsupported(NO_CRI_PROXY)
         if self._proxy is None:
             with self._recorder.step("put a proxy between the kubelet and the runtime"):
@@ -160,7 +160,7 @@ class WholeNode(Node):
 
     def _reconnect_kubelet(self, socket: str) -> None:
         with self._down("kubelet", self._ask_kubelet):
-            self._machine.shell.run(["ln", "-sfn", socket, CRI_LINK])
+            self._machine.shell.run(["ln", "-sfn", socket, cri_link(self._machine.runtime_socket)])
 
     def require_faults_took_effect(self) -> None:
         if self._proxy:

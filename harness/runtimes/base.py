@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..node_ops.cri_channels import Channel, CurlChannel, SocketChannel
-from ..node_ops.runtime import CRI_LINK, RuntimeClient
+from ..node_ops.runtime import RuntimeClient, cri_link
 from ..node_ops.shell import Shell
 from ..target import DOCKERSHIM_REMOVED, Target
 
@@ -72,7 +72,7 @@ class Runtime:
 
     def kubelet_flags(self, target: Target) -> list[str]:
         remote = ["--container-runtime=remote"] if target.kubelet_release < DOCKERSHIM_REMOVED else []
-        return [f"--container-runtime-endpoint=unix://{CRI_LINK}", *remote]
+        return [f"--container-runtime-endpoint=unix://{cri_link(self.sockets[-1])}", *remote]
 
     def client(self, shell: Shell, socket: str, direct: str | None) -> RuntimeClient:
         from ..node_ops.cri import CriClient

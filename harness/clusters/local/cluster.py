@@ -11,7 +11,7 @@ from ...kube.api import Api, ApiError, Json, Unreachable
 from ...kube.namespace import Placement
 from ...node_ops.health import memory_limit_hits, memory_limit_message
 from ...node_ops.namespace_shell import NamespaceShell, process_birth
-from ...node_ops.runtime import CRI_LINK
+from ...node_ops.runtime import cri_link
 from ...node_ops.services import Runit, log_tail
 from ...runtimes import RUNTIMES
 from ...supply import binaries, node_files
@@ -90,7 +90,9 @@ class LocalCluster:
         api = Api(kubeconfig)
         self._runtime.load_images(self._shell, f"/{node_files.IMAGES}")
         if self._runtime.speaks_cri:
-            self._shell.run(["ln", "-s", self._runtime.sockets[-1], CRI_LINK])
+            link = Path(self._shell.host_path(cri_link(self._runtime.sockets[-1])))
+            link.parent.mkdir(parents=True)
+            link.symlink_to(self._runtime.sockets[-1])
         self._until(lambda: api.get("/api/v1/namespaces/kube-node-lease"), "the API server")
         # Kubelets of 1.20 and thereabouts lose 10 s at a time while no Node exists.
         api.request("POST", "/api/v1/nodes", {"metadata": {"name": NODE_NAME}})
