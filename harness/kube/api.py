@@ -19,7 +19,8 @@ Json = dict[str, Any]
 # Asks for what `kubectl get` prints, such as the STATUS column, together with the object.
 AS_TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
 
-_REQUEST_SECONDS = 60
+# On a busy machine, the TLS handshake alone can take over 10 s.
+_CONNECT_SECONDS, _REQUEST_SECONDS = 30, 60
 
 
 class ApiError(StagingError):
@@ -62,7 +63,8 @@ class Api:
                 "Check --kubeconfig and --context with `kubectl config get-contexts`.",
             ) from error
         self._settings.retries = False
-        self._settings.proxy = proxy_for(self._settings.host, self._settings.proxy)
+        # Kept apart too, since the client puts the kubeconfig's back whenever it renews the token.
+        self._proxy = self._settings.proxy = proxy_for(self._settings.host, self._settings.proxy)
         if self._settings.proxy.startswith("http") and (login := login_of(self._settings.proxy)):
             self._settings.proxy_headers = urllib3.make_headers(proxy_basic_auth=":".join(login))
         self._client = client.ApiClient(self._settings)
@@ -90,7 +92,7 @@ class Api:
     ) -> urllib3.HTTPResponse:
         kind = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
         headers = self._headers() | {"Accept": accept, "Content-Type": kind}
-        timeout = (scaled(10), None if query.get("watch") else scaled(_REQUEST_SECONDS))
+        timeout = (scaled(_CONNECT_SECONDS), None if query.get("watch") else scaled(_REQUEST_SECONDS))
         with self._reaching():
             answer = self._client.call_api(method, self._url(path, query), headers, body, None, timeout)
             response: urllib3.HTTPResponse = answer.response
@@ -149,7 +151,8 @@ class Api:
         query = {"container": container, "command": argv, "stdout": 1, "stderr": 1, "stdin": int(bool(stdin))}
         try:
             with self._reaching():
-                streams = exchange(self._url(f"{pod_path}/exec", query), self._headers(), self._settings, stdin)
+                url = self._url(f"{pod_path}/exec", query)
+                streams = exchange(url, self._headers(), self._settings, self._proxy, stdin)
         except WebSocketBadStatusException as error:
             raise ApiError(error.status_code, f"exec in {pod_path}", _message(error.resp_body or b"")) from error
         except BROKEN as error:

@@ -32,9 +32,9 @@ def _tls(settings: Any) -> dict[str, Any]:
     }
 
 
-def exchange(url: str, headers: Mapping[str, str], settings: Any, stdin: bytes) -> dict[int, bytearray]:
+def exchange(url: str, headers: Mapping[str, str], settings: Any, proxy: str, stdin: bytes) -> dict[int, bytearray]:
     """What came on each stream. `settings` is the Kubernetes client's configuration."""
-    options = {"sslopt": _tls(settings), "subprotocols": ["v4.channel.k8s.io"], **websocket_options(settings.proxy)}
+    options = {"sslopt": _tls(settings), "subprotocols": ["v4.channel.k8s.io"], **websocket_options(proxy)}
     address, deadline = url.replace("http", "ws", 1), time.monotonic() + scaled(_SECONDS)
     streams = defaultdict[int, bytearray](bytearray)
     with closing(websocket.create_connection(address, scaled(_SECONDS), header=dict(headers), **options)) as connection:

@@ -109,8 +109,13 @@ class DockerClient:
             return self._client.logs(container_id, tail=10000).decode(errors="replace")
 
     def kill(self, container_id: str) -> None:
+        """Not `stop`, which sends SIGTERM first even with no time to wait."""
         with docker_errors():
-            self._client.stop(container_id, timeout=0)
+            try:
+                self._client.kill(container_id)
+            except docker.errors.APIError as error:
+                if "is not running" not in str(error):
+                    raise
 
     def remove(self, container_id: str) -> None:
         with docker_errors(), suppress(docker.errors.NotFound):
