@@ -66,12 +66,11 @@ def test_effective_request_counts_largest_init(apply, expect):
 
     https://kubernetes.io/docs/concepts/workloads/pods/init-containers/#resource-sharing-within-containers
     """
+    apply("init-requests.yaml").wait_running()  # first, or a busy API server may admit it unaware of the quota
+
     quota = apply("roomy-quota.yaml")
-    quota.wait_for(lambda: quota.get().get("status", {}).get("used"), "the quota to be in force")
 
-    apply("init-requests.yaml")
-
-    quota.wait_for(lambda: quota.get()["status"]["used"]["requests.cpu"] != "0", "the pod to be charged")
+    quota.wait_for(lambda: quota.get()["status"].get("used", {}).get("requests.cpu", "0") != "0", "the pod's charge")
     used = quota.get()["status"]["used"]
     expect("largest-init-counts", used["requests.cpu"] == "50m", used)
     expect("sum-of-apps-counts", used["requests.memory"] == "48Mi", used)

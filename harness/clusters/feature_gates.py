@@ -7,14 +7,15 @@ from ..errors import StagingError
 from ..kube.api import Api, ApiError
 
 _REFUSAL = re.compile(r"unrecognized feature gate: (\w+)|cannot set feature gate (\w+) to \w+, feature is locked")
+_DEMAND = re.compile(r"invalid configuration: (.* requires feature gate (\w+))")
 
 
 class GateRefused(StagingError):
-    """A component would not start with a feature gate, because it does not know it or has it locked."""
+    """A component would not start because of a feature gate: it does not know it, has it locked, or needs it on."""
 
-    def __init__(self, component: str, gate: str, words: str) -> None:
+    def __init__(self, gate: str, cause: str) -> None:
         self.gate = gate
-        super().__init__(f"{component} does not take the feature gate {gate}: {words}.")
+        super().__init__(cause)
 
 
 def as_flag(gates: Mapping[str, bool]) -> list[str]:
@@ -23,7 +24,10 @@ def as_flag(gates: Mapping[str, bool]) -> list[str]:
 
 def raise_if_refused(component: str, output: str) -> None:
     if found := _REFUSAL.search(output):
-        raise GateRefused(component, found[1] or found[2], found[0])
+        gate = found[1] or found[2]
+        raise GateRefused(gate, f"{component} does not take the feature gate {gate}: {found[0]}.")
+    if found := _DEMAND.search(output):
+        raise GateRefused(found[2], f"{component} does not take its settings: {found[1]}.")
 
 
 def not_as_needed(api: Api, node: str, gates: Mapping[str, bool]) -> str | None:

@@ -42,7 +42,9 @@ class Attempt:
         if self.cell.skip:
             raise Unsupported(self.cell.skip)
         access, gates = self._lease.access, self.cell.feature_gates
-        if self._lease.refused_gate in gates.keys() - self.cell.target.feature_gates.keys():
+        refused, target = self._lease.refused_gate, self.cell.target
+        asked_by_case = refused in gates or (refused and self.cell.needs.settings and not target.settings)
+        if asked_by_case and refused not in target.feature_gates:
             raise Unsupported(f"This target lacks a feature that the case needs. {self._lease.error}")
         if access is None:
             raise StagingError(self._lease.error)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from ..errors import StagingError, Unsupported
@@ -166,6 +166,14 @@ class WholeNode(Node):
         if self._proxy:
             self._proxy.require_every_rule_hit()
 
+    def _end_shutdowns(self) -> None:
+        """A kubelet waits out a grace period that it has begun, and CRI-O meanwhile stalls the node's statistics."""
+        ending = {pod.node_uid for pod in self._recorder.latest.values() if pod.terminating and not pod.deleted}
+        with suppress(StagingError):  # a dead node has been reported by now
+            for container in self._watch.look() if ending else ():
+                if container.pod_uid in ending and container.state == "running":
+                    self._runtime.kill(container.id)
+
     def close(self, *, keep_pods: bool = False) -> None:
         """Undo what is still in place."""
         if self._device_plugin:
@@ -175,5 +183,7 @@ class WholeNode(Node):
                 self._reconnect_kubelet(self._machine.runtime_socket)
             finally:
                 self._proxy.stop()
+        if not keep_pods:
+            self._end_shutdowns()
         if self._static_pods and not keep_pods:
             self._machine.shell.run(["rm", "-f", *self._static_pods])

@@ -113,7 +113,10 @@ def test_no_network_on_a_cold_cache(tmp_path):
 
 @pytest.mark.parametrize(
     ("pretence", "phrase"),
-    [("os.geteuid = lambda: 1000", "Run it with sudo"), ("import urllib.request; sys.platform = 'darwin'", "needs Linux")],
+    [
+        ("os.geteuid = lambda: 1000", "Run it with sudo"),
+        ("import urllib.request; sys.platform = 'darwin'", "needs Linux"),
+    ],
 )
 def test_a_machine_that_can_start_no_cluster_is_told_why(tmp_path, pretence, phrase):
     script = (

@@ -66,7 +66,11 @@ def _kubelet(target: Target) -> list[str]:
     flags += _flags(oom_score_adj=own_oom_score())  # in the file, 0 would mean the default, -999
     flags += RUNTIMES[target.runtime].kubelet_flags(target)
     # Older kubelets would spend 6 s asking a cloud's metadata service, which the node cannot reach, for a login.
-    return ["env", "AWS_EC2_METADATA_DISABLED=true", "kubelet", *flags, *target.settings.flags]
+    variables = ["AWS_EC2_METADATA_DISABLED=true"]
+    if target.kubelet_release < (1, 20):
+        # After a slow heartbeat these close their connection, and may go on using it for good (Kubernetes issue 87615).
+        variables.append("DISABLE_HTTP2=1")
+    return ["env", *variables, "kubelet", *flags, *target.settings.flags]
 
 
 def _kubelet_config(target: Target) -> dict[str, Any]:
