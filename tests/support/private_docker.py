@@ -17,6 +17,7 @@ from initlab.clusters.registry import ClusterDir
 from initlab.node_ops.namespace_shell import NamespaceShell, process_birth
 from initlab.node_ops.services import Runit
 from initlab.runtimes import RUNTIMES
+from initlab.supply import node_files
 from initlab.target import Target, machine_memory
 from initlab.waiting import wait_until
 from support.guest import in_guest
@@ -32,7 +33,7 @@ def private_docker():
     with ExitStack() as undo:
         home = ClusterDir("local")
         undo.callback(home.remove)
-        node = NodeProcess(home, files, {}, machine_memory())
+        node = NodeProcess(home, files, [node_files.node_files()], {}, machine_memory())
         undo.callback(node.stop)
         pid, _ = node.wait_booted()
         shell = NamespaceShell(pid, process_birth(pid))
