@@ -96,10 +96,15 @@ class Target(BaseModel):
     runtime_series: str | None = None
     runtime_dir: RuntimeDir | None = None
     oci_runtime: str = OCI_RUNTIMES[0]
+    services: bool = False  # on `local`: Services, DNS and volumes for claims
 
     def memory_limit(self, machine_bytes: int) -> int:
         """By default half of the machine, but room for a control plane and its pods."""
         return self.node_memory or max(machine_bytes // 2, 2**30)
+
+    def with_services(self) -> Self:
+        """Other providers' clusters have them or not, whatever is asked."""
+        return self.model_copy(update={"services": self.provider == "local"})
 
     @property
     def kubelet_release(self) -> Release:

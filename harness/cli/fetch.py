@@ -35,7 +35,7 @@ def fetch(
         binaries.kind()
         return
     targets = matrix.targets(request, known_bugs.load(), say, to_run=False)
-    providers.fetch(targets)
+    providers.fetch_with_services(targets, say)
     for target in (target for target in targets if target.provider == "local"):
         node_shell.kubectl_for(target, say)
     say(f"Ready for offline use in {cache.location()}: {', '.join(target.id for target in targets)}")

@@ -15,7 +15,12 @@ Name = Annotated[
 
 
 @with_request(TARGET, KIND, "timeout_scale")
-def up(request: Request) -> None:
+def up(
+    request: Request,
+    no_services: Annotated[
+        bool, typer.Option("--no-services", help="local: start no kube-proxy or CoreDNS, and bind no claims.")
+    ] = False,
+) -> None:
     """Start a cluster and leave it running. By default, the newest version."""
     from ..clusters import matrix, providers
     from ..clusters.detached import DetachedCluster
@@ -25,7 +30,7 @@ def up(request: Request) -> None:
     targets = matrix.targets(request, [], say, to_run=True)
     providers.require_supported(targets)
     providers.fetch(targets)
-    for target in targets:
+    for target in targets if no_services else providers.fetch_with_services(targets, say):
         cluster = DetachedCluster(target)
         try:
             cluster.start()

@@ -1,7 +1,7 @@
 """The providers by name, and filling the cache for a set of targets."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from ..errors import StagingError, UsageError
@@ -44,3 +44,15 @@ def fetch(targets: Iterable[Target]) -> None:
     finally:
         with cancelling():
             pool.shutdown(cancel_futures=True)
+
+
+def fetch_with_services(targets: Iterable[Target], say: Callable[[str], None]) -> list[Target]:
+    """For commands that can do without them: each target has Services if their binaries are available."""
+    fetch(targets := list(targets))
+    for number, target in enumerate(targets):
+        try:
+            fetch([target.with_services()])
+            targets[number] = target.with_services()
+        except StagingError as error:
+            say(f"{target.id} will have no Services or DNS. {str(error).splitlines()[0]}")
+    return targets

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from ..clusters.kind import node_images
 from ..node_ops.runtime import NO_CRI_PROXY, NO_DEVICE_PLUGIN
 from ..runtimes import runtime_named
 from ..target import Target, release
@@ -27,7 +28,16 @@ def _lacks_device_plugin(target: Target) -> str | None:
     return None if target.provider == "local" else NO_DEVICE_PLUGIN
 
 
-FEATURES = {"sidecars": _lacks_sidecars, "cri-proxy": _lacks_cri_proxy, "device-plugin": _lacks_device_plugin}
+def _lacks_services(target: Target) -> str | None:
+    return "A kind node image that initlab built has no Services or DNS." if node_images.is_built(target) else None
+
+
+FEATURES = {
+    "sidecars": _lacks_sidecars,
+    "cri-proxy": _lacks_cri_proxy,
+    "device-plugin": _lacks_device_plugin,
+    "services": _lacks_services,
+}
 
 
 def gates_for(features: Collection[str], target: Target) -> dict[str, bool]:

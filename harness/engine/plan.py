@@ -63,7 +63,8 @@ class Cell(BaseModel):
             return self.target
         gates = dict(sorted((self.feature_gates | self.target.feature_gates).items()))
         settings = self.target.settings | self.needs.settings
-        return self.target.model_copy(update={"settings": settings, "feature_gates": gates})
+        target = self.target.with_services() if "services" in self.needs.features else self.target
+        return target.model_copy(update={"settings": settings, "feature_gates": gates})
 
     @property
     def cluster(self) -> str | None:

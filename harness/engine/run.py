@@ -56,7 +56,8 @@ class Run:
                 f"--keep would leave {count} clusters up, and there is room for {most}.",
                 "Name fewer cases or versions, or raise --max-clusters.",
             )
-        providers.fetch({cell.target.id: cell.target for cell in plan.cells.values() if not cell.skip}.values())
+        needed = [cell for cell in plan.cells.values() if not cell.skip]
+        providers.fetch({(cell.target.id, cell.cluster_target.services): cell.cluster_target for cell in needed}.values())
         self.dispatch = Dispatch(clusters, {key for key, cell in plan.cells.items() if cell.needs.exclusive}, most)
         self._unfinished = set(plan.cells)
         self._kept: dict[str, tuple[Detached, list[str]]] = {}  # by name, each with its cases' namespaces
@@ -72,6 +73,7 @@ class Run:
         cell = self._plan.cells[cell_id]
         if cell.cluster:
             own = f" for {cell.case}" if cell.needs.settings or cell.feature_gates else ""
+            own = own or " with Services" * cell.cluster_target.services
             label = cell.target.id + (" for faults on the whole node" if cell.needs.exclusive else own)
             self._pool.lease(cell_id, cell.cluster, cell.cluster_target, label)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from ..errors import StagingError
-from ..target import Target
+from ..target import Target, release
 from . import cache, conda, releases
 from .architecture import architecture, host_subdir
 from .catalog import catalog
@@ -42,6 +42,16 @@ def kubeadm(version: str) -> Path:
 
 def kubectl(version: str) -> Path:
     return _programs("kubectl", version, ["kubectl"], ["kubernetes-client"]) / "kubectl"
+
+
+def kube_proxy(target: Target) -> Path:
+    """A directory of the user's own binaries need not have one: a release's from before it will do."""
+    version = target.version
+    if target.kube_dir:
+        if (own := Path(target.kube_dir, "kube-proxy")).is_file():
+            return own
+        version = next((each for each in reversed(catalog()) if release(each) <= release(version)), version)
+    return _programs("kube-proxy", version, ["kube-proxy"], ["kubernetes-node"]) / "kube-proxy"
 
 
 def tool(program: str, package: str) -> Path:

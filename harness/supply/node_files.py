@@ -81,7 +81,8 @@ def containerd_config(oci_runtime: str = "runc") -> str:
     return template.read_text().format(pause=images.PAUSE, oci=oci_runtime)
 
 
-def network_config() -> str:
-    bridge = {"type": "bridge", "bridge": BRIDGE, "isDefaultGateway": True}
+def network_config(*, hairpin: bool = False) -> str:
+    """`hairpin` lets a pod reach itself through a Service."""
+    bridge = {"type": "bridge", "bridge": BRIDGE, "isDefaultGateway": True, "hairpinMode": hairpin}
     plugin = bridge | {"ipam": {"type": "host-local", "subnet": POD_NETWORK}}
     return json.dumps({"cniVersion": "0.4.0", "name": "initlab", "plugins": [plugin]})

@@ -42,6 +42,10 @@ def image_of(target: Target) -> str:
     return target.node_image or official(target.version)
 
 
+def is_built(target: Target) -> bool:
+    return (target.node_image or "").startswith(f"{BUILT}:")
+
+
 def pull(target: Target) -> None:
     fix = f"`initlab fetch --node-image --kube {target.version}` builds an image with no registry."
     engine.pull(image_of(target), fix)
@@ -49,7 +53,7 @@ def pull(target: Target) -> None:
 
 def pod_image(target: Target) -> str | None:
     """The image to copy from the engine into the node. Those that initlab builds hold busybox already."""
-    return target.image or (None if image_of(target).startswith(f"{BUILT}:") else BUSYBOX)
+    return target.image or (None if is_built(target) else BUSYBOX)
 
 
 def pull_pod_image(target: Target) -> None:

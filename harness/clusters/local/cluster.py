@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,11 +22,12 @@ from ..access import Access, ByNamespace
 from ..facts import is_ready, read_facts, with_oci_runtime
 from ..feature_gates import raise_if_refused
 from ..registry import ClusterDir
-from . import cgroups, components
+from . import cgroups, components, services
 from .boot import NODE_NAME
 from .credentials import Credentials
 from .node_process import NodeProcess, reap
 from .relay import API_PORT
+from .volumes import Provisioner
 
 T = TypeVar("T")
 
@@ -72,12 +74,14 @@ class LocalCluster:
         tree: dict[str, str | bytes] = {
             **components.files(self._target, uuid.uuid4().hex),
             **credentials.files(),
-            components.KUBECONFIG: credentials.kubeconfig(home.name, API_PORT),
+            components.KUBECONFIG: credentials.kubeconfig("initlab", API_PORT),
         }
         folder = binaries.folder_of(self._target)
         programs = {name: str(folder / name) for name in binaries.CLUSTER_BINARIES}
         if self._target.kubelet:
             programs["kubelet"] = self._target.kubelet.path
+        if self._target.services:
+            programs |= services.binaries(self._target)
         layers = [*self._runtime.layers(self._target), node_files.node_files()]
         return NodeProcess(home, tree, layers, programs | self._runtime.binaries(self._target), self._memory_limit)
 
@@ -99,12 +103,23 @@ class LocalCluster:
         self._start("kubelet", "kube-scheduler")
         self._until(lambda: api.text("/healthz"), "the API server to be healthy")
         self._start("kube-controller-manager")
+        if self._target.services:
+            self._start_services(api)
 
         def schedulable() -> Json | None:
             node = api.get(f"/api/v1/nodes/{NODE_NAME}")
             return node if is_ready(node) and not node["spec"].get("taints") else None
 
         return self._until(schedulable, "the node to be Ready")
+
+    def _start_services(self, api: Api) -> None:
+        # kube-proxy waits for the node's address, with long pauses.
+        self._until(lambda: api.get(f"/api/v1/nodes/{NODE_NAME}")["status"].get("addresses"), "the node's address")
+        services.prepare_network(self._shell)
+        self._start(*services.COMMANDS)
+        self._undo.callback(Provisioner(api, self._shell).stop)
+        for name in services.COMMANDS:
+            self._until(partial(services.is_ready, self._shell, name), name)
 
     def _start(self, *names: str) -> None:
         for name in names:
@@ -124,5 +139,5 @@ class LocalCluster:
         try:
             return wait_until(look, what, 180, 0.05)
         except TimedOut as error:
-            name = "kubelet" if "kubelet" in self._started else self._started[-1]
+            name = next((name for name in (what, "kubelet") if name in self._started), self._started[-1])
             raise StagingError(str(error), log_tail(self._services, name)) from error

@@ -12,6 +12,7 @@ from ...supply.node_settings import OS_IMAGE
 from ...target import Target, release
 from .. import feature_gates
 from ..kubelet import kubelet_config
+from . import services
 from .boot import NODE_ADDRESS, NODE_NAME
 from .credentials import FOLDER as PKI
 from .relay import API_PORT
@@ -38,7 +39,7 @@ def _api_server(target: Target) -> list[str]:
         etcd_servers=_ETCD,
         secure_port=API_PORT,
         advertise_address=NODE_ADDRESS,
-        service_cluster_ip_range="10.96.0.0/16",
+        service_cluster_ip_range=services.NETWORK,
         tls_cert_file=f"{PKI}/node.crt",
         tls_private_key_file=f"{PKI}/node.key",
         token_auth_file=f"{PKI}/tokens.csv",
@@ -89,7 +90,8 @@ def _kubelet_config(target: Target) -> dict[str, Any]:
         "cgroupDriver": "cgroupfs",
         "failSwapOn": False,
         "makeIPTablesUtilChains": False,
-        "clusterDNS": ["10.96.0.10"],  # nothing answers, but without it every pod gets a warning
+        "clusterDNS": [services.DNS_ADDRESS],  # even if nothing answers: without it every pod gets a warning
+        **({"clusterDomain": services.DOMAIN} if target.services else {}),
         "maxOpenFiles": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
         # The images cannot be pulled again, and the machine's spare memory is not the node's business.
         "imageGCHighThresholdPercent": 100,
@@ -113,6 +115,7 @@ def commands(target: Target) -> dict[str, list[str]]:
         **{name: daemon.argv for name, daemon in RUNTIMES[target.runtime].daemons(target).items()},
         **{argv[0]: [*argv, *feature_gates.as_flag(target.feature_gates)] for argv in control_plane},
         "kubelet": _kubelet(target),
+        **(services.COMMANDS if target.services else {}),
     }
 
 
@@ -126,8 +129,9 @@ def files(target: Target, machine_id: str) -> dict[str, str]:
         "/etc/os-release": f'ID=debian\nPRETTY_NAME="{OS_IMAGE}"\n',
         "/etc/machine-id": f"{machine_id}\n",
         "/etc/kubernetes/manifests/.keep": "",
-        "/etc/cni/net.d/10-initlab.conflist": node_files.network_config(),
+        "/etc/cni/net.d/10-initlab.conflist": node_files.network_config(hairpin=target.services),
         **RUNTIMES[target.runtime].files(target),
+        **(services.files(KUBECONFIG, own_oom_score()) if target.services else {}),
         _KUBELET_CONFIG: json.dumps(_kubelet_config(target), indent=2),
     }
     for name, argv in commands(target).items():

@@ -7,6 +7,7 @@ import secrets
 import trustme
 
 from .boot import NODE_ADDRESS, NODE_NAME
+from .services import API_NAMES
 
 FOLDER = "/etc/kubernetes/pki"
 
@@ -18,7 +19,7 @@ class Credentials:
 
     def files(self) -> dict[str, bytes]:
         """One certificate serves the API server, the kubelet, and the first as a client of the second."""
-        node = self._authority.issue_cert("127.0.0.1", NODE_ADDRESS, NODE_NAME, common_name=NODE_NAME)
+        node = self._authority.issue_cert("127.0.0.1", NODE_ADDRESS, NODE_NAME, *API_NAMES, common_name=NODE_NAME)
         return {
             f"{FOLDER}/ca.crt": self._authority.cert_pem.bytes(),
             f"{FOLDER}/node.crt": node.cert_chain_pems[0].bytes(),

@@ -14,7 +14,7 @@ from ...target import Target
 from ..kind.official_images import pinned
 from ..kubelet import too_old_for_cgroup_v2
 from ..provider import Cluster
-from . import cgroups
+from . import cgroups, services
 from .requirements import first_unmet
 
 
@@ -50,7 +50,7 @@ class LocalProvider:
 
     def supplies(self, target: Target) -> Sequence[Callable[[], object]]:
         runtime = RUNTIMES[target.runtime]
-        steps = (binaries.folder_of, runtime.layers, runtime.binaries)
+        steps = (binaries.folder_of, runtime.layers, runtime.binaries, *[services.binaries] * target.services)
         return [node_files.node_files, *(partial(step, target) for step in steps)]
 
     def cluster(self, target: Target) -> Cluster:
