@@ -1,64 +1,107 @@
-"""Turn a user's manifests into the pods that `initlab check` runs. docs/manifests.md says what changes."""
+"""Turn a user's manifests into the application that `initlab check` runs. docs/manifests.md says what changes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from ..documents.reader import Json, name_of
 from ..errors import UsageError
+from ..kube.manifests import long_name
+from .hooks import Phase
 from .objects import TEMPLATE_PATHS, Entry, Objects
-from .pods import pod_of
-from .shapes import Template, without_nulls
-from .support import gather
+from .pods import injection_note
+from .resources import Resource, creatable, resources_of
+from .storage import claim_names
+from .workloads import Workload, workload_of
 
 _MOST_NOTES_IN_AN_ERROR = 10
 
 
 @dataclass(frozen=True)
-class Subject:
-    source: str  # such as app.yaml:12
-    kind: str
-    name: str
-    pod: Json  # ready to create in a fresh namespace of a one-node cluster
-    support: list[Json]  # the ConfigMaps, Secrets and ServiceAccount to create before it
-    notes: list[str]  # each change that could matter
+class Application:
+    workloads: list[Workload]
+    resources: list[Resource]
+    left_out: list[str]
 
+    @property
+    def checked(self) -> list[Workload]:
+        return [workload for workload in self.workloads if workload.is_checked]
 
-def _reason_to_leave_out(objects: Objects, entry: Entry, template: Json) -> str | None:
-    spec = template.get("spec")
-    if isinstance(spec, dict) and not spec.get("initContainers"):
-        return "it has no init container"
-    path = ".".join(TEMPLATE_PATHS[entry.kind])
-    inits = entry.document.shaped(Template, without_nulls(template), path).spec.init_containers
-    if all(each.restart_policy == "Always" for each in inits):
-        return "it has no init container but sidecars, which are meant to restart"
-    for owner in entry.metadata.owner_references:
-        if owner.kind in TEMPLATE_PATHS and (found := objects.find(owner.kind, owner.name, entry.metadata.namespace)):
-            return f"it belongs to the {found}"
-    return None
+    @property
+    def images(self) -> list[str]:
+        """In their long form."""
+        runnable = (workload for workload in self.workloads if not workload.obstacles)
+        return list(dict.fromkeys(long_name(each["image"]) for workload in runnable for each in workload.containers))
 
+    @property
+    def has_claims(self) -> bool:
+        return any(claim_names(workload.pod["spec"]) for workload in self.workloads)
 
-def _subject(objects: Objects, entry: Entry) -> Subject | None:
-    if (template := entry.template) is None:
-        raise UsageError(
-            f"{entry.document.place}: {entry} has no {'.'.join(TEMPLATE_PATHS[entry.kind])}.",
-            "Check the indentation. If this is a patch, pass the output of `kubectl kustomize`.",
+    @property
+    def needs_services(self) -> bool:
+        """A pod reaches the API through a Service too."""
+        return self.has_claims or any(each.kind == "Service" or "roleRef" in each.manifest for each in self.resources)
+
+    def steps(self, checked: Workload) -> list[Workload | Resource]:
+        """In order, all that is applied to check this workload. If it is a hook, nothing follows it."""
+        beside = [each for each in self.workloads if each is not checked and each.beside and not each.obstacles]
+        everything: list[Workload | Resource] = [*self.resources, *beside, checked]
+        # Of two objects with one name, the first is created.
+        everything.sort(
+            key=lambda step: (step.turn[:2], isinstance(step, Workload), step.namespace != checked.namespace, step.turn)
         )
-    if reason := _reason_to_leave_out(objects, entry, template):
-        objects.leave_out(entry.document, reason)
-        return None
-    pod, changes = pod_of(entry, template)
-    support, notes = gather(objects, entry, pod["spec"])
-    return Subject(str(entry.document.place), entry.kind, entry.name, pod, support, [*changes, *notes])
+        steps = [
+            step
+            for step in everything
+            if step.turn.phase != Phase.LATER or step is checked or isinstance(step, Resource)
+        ]
+        return steps if checked.turn.phase == Phase.INSTALL else steps[: steps.index(checked) + 1]
 
 
-def read(paths: Sequence[str]) -> tuple[list[Subject], list[str]]:
-    """The workloads with init containers in these files, folders or `-`, and notes on the objects left out."""
+def _owner(objects: Objects, entry: Entry) -> Entry | None:
+    owners = (objects.find(each.kind, each.name, entry.metadata.namespace) for each in entry.metadata.owner_references)
+    return next((owner for owner in owners if owner in objects.workloads), None)
+
+
+def _has_init_containers(template: Json) -> bool:
+    """Or else is so malformed that it may have been meant to."""
+    return not isinstance(spec := template.get("spec"), dict) or bool(spec.get("initContainers"))
+
+
+def _workloads(objects: Objects, resources: list[Resource]) -> Iterator[Workload]:
+    made_at_run_time = creatable(resources)
+    for number, entry in enumerate(objects.workloads):
+        if not entry.templates:
+            raise UsageError(
+                f"{entry.document.place}: {entry} has no {'.'.join(TEMPLATE_PATHS[entry.kind])}.",
+                "Check the indentation. If this is a patch, pass the output of `kubectl kustomize`.",
+            )
+        if owner := _owner(objects, entry):
+            objects.leave_out(entry.document, f"it belongs to the {owner}")
+            continue
+        for part, (path, template) in enumerate(entry.templates.items()):
+            checked = _has_init_containers(template)
+            if not checked and (note := injection_note(entry, template, None)):
+                objects.left_out.append(f"{entry.document.place}: {entry} has no init container of its own. {note}")
+            with nullcontext() if checked and entry.built_in else objects.optional(entry.document):
+                yield workload_of(objects, entry, path, f"{number}-{part}", made_at_run_time)
+
+
+def read(paths: Sequence[str]) -> Application:
+    """From these files, directories or `-`."""
     objects = Objects(paths)
-    subjects = [subject for entry in objects.workloads if (subject := _subject(objects, entry))]
-    if not subjects:
-        found = "".join(f"\n  {note}" for note in objects.left_out[-_MOST_NOTES_IN_AN_ERROR:])
+    resources = resources_of(objects)
+    application = Application(list(_workloads(objects, resources)), resources, objects.left_out)
+    if not application.checked:
+        notes = [*objects.left_out, *(f"{each.source}: {each} has none." for each in application.workloads)]
+        found = "".join(f"\n  {note}" for note in notes[-_MOST_NOTES_IN_AN_ERROR:])
         raise UsageError(
             f"There is no workload with an init container in {', '.join(map(name_of, paths))}.{found}",
-            f"Pass one of these kinds, with initContainers beside its containers: {', '.join(TEMPLATE_PATHS)}.",
+            "Pass a pod, or an object with a pod template, that has initContainers beside its containers.",
         )
-    return subjects, objects.left_out
+    if all(workload.obstacles for workload in application.checked):
+        raise UsageError(
+            "\n".join(f"{each.source}: {each}: {why}" for each in application.checked for why in each.obstacles),
+            "Pass those too: `kubectl get KIND NAME -o yaml` prints one. Made-up values may do.",
+        )
+    return application

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..documents import reader
 from ..documents.reader import Document, Json
@@ -11,13 +13,20 @@ from ..documents.source_text import TEMPLATE_MARK, same, shown, unrendered
 from ..errors import UsageError
 from .shapes import Metadata, without_nulls
 
-# Where each kind of workload keeps its pod.
+# Where Kubernetes' own workloads keep their pod. Those of other kinds are found by their shape.
 TEMPLATE_PATHS: dict[str, tuple[str, ...]] = {
     "Pod": (),
     **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"), ("spec", "template")),
     "CronJob": ("spec", "jobTemplate", "spec", "template"),
 }
 _KINDS = {kind.lower(): kind for kind in (*TEMPLATE_PATHS, "ConfigMap", "Secret", "ServiceAccount")}
+_RBAC = "rbac.authorization.k8s.io"
+# The other kinds that are applied, or that stand behind what is, with their groups.
+_GROUPS = {
+    **dict.fromkeys(("ConfigMap", "Secret", "ServiceAccount", "Service", "PersistentVolumeClaim", "Namespace"), ""),
+    **dict.fromkeys(("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"), _RBAC),
+    "CustomResourceDefinition": "apiextensions.k8s.io",
+}
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -35,19 +44,43 @@ class Entry:
         return self.metadata.name or self.metadata.generate_name.rstrip("-.")
 
     def __str__(self) -> str:
-        return f"{self.kind} {shown(self.name)}"
+        return f"{shown(self.kind)} {shown(self.name)}"
 
     @property
-    def template(self) -> Json | None:
+    def built_in(self) -> bool:
+        """Whether it is one of Kubernetes' own workloads, and not merely of the same kind in another group."""
+        return self.kind in TEMPLATE_PATHS and "." not in _group(self.document)
+
+    @property
+    def templates(self) -> dict[str, Json]:
+        """By their paths."""
+        if not self.built_in:
+            return dict(_by_shape({key: self.document.object.get(key) for key in ("spec", "template")}))
         found = self.document.object
         for step in TEMPLATE_PATHS[self.kind]:
             if not isinstance(found := found.get(step, 0), dict):
-                return None
-        return found
+                return {}
+        return {".".join(TEMPLATE_PATHS[self.kind]): found}
 
     @property
     def bare_metadata(self) -> Json:
         return bare_metadata(self.name, self.document.object)
+
+
+def _group(document: Document) -> str:
+    return str(document.object.get("apiVersion")).rpartition("/")[0]
+
+
+def _by_shape(value: Any, path: str = "") -> Iterator[tuple[str, Json]]:
+    if isinstance(value, list):
+        for number, item in enumerate(value):
+            yield from _by_shape(item, f"{path}[{number}]")
+    elif isinstance(value, dict):
+        if path and isinstance(value.get("spec"), dict) and isinstance(value["spec"].get("containers"), list):
+            yield path, value
+            return
+        for key, item in value.items():
+            yield from _by_shape(item, f"{path}.{key}".lstrip("."))
 
 
 def bare_metadata(name: str, manifest: Json) -> Json:
@@ -66,6 +99,7 @@ def with_empty_text(texts: Json) -> Json:
 class Objects:
     def __init__(self, paths: Sequence[str]) -> None:
         self.workloads: list[Entry] = []
+        self.others: list[Entry] = []
         self.left_out: list[str] = []
         self._named: dict[tuple[str, str], dict[str, Entry]] = defaultdict(dict)
         for path in dict.fromkeys(paths):
@@ -93,26 +127,37 @@ class Objects:
         name = f" {shown(metadata['name'])}" if isinstance(metadata, dict) and "name" in metadata else ""
         self.left_out.append(f"{document.place}: {shown(document.kind)}{name} is left out: {why}.")
 
+    @contextmanager
+    def optional(self, document: Document) -> Iterator[None]:
+        """A mistake in an object that is not itself being checked only leaves that object out."""
+        try:
+            yield
+        except UsageError as error:
+            cause = str(error).splitlines()[0].removeprefix(f"{document.place}: ")
+            self.leave_out(document, cause.rstrip("."))
+
     def _add(self, document: Document) -> None:
-        kind = _KINDS.get(document.kind.strip().lower())
-        group = str(document.object.get("apiVersion")).rpartition("/")[0]
-        if kind is None or ("." in group and kind not in TEMPLATE_PATHS):
+        kind = _KINDS.get(document.kind.strip().lower()) if "." not in _group(document) else None
+        if kind and kind != document.kind:
+            raise UsageError(f"{document.place}: Kubernetes has no kind {document.kind!r}.", f"Write it as {kind}.")
+        applied = _GROUPS.get(document.kind) == _group(document) or (kind and kind not in TEMPLATE_PATHS)
+        if not (kind or applied or Entry(document, Metadata()).templates):
             self.leave_out(document, "initlab does not use this kind")
             return
-        if kind != document.kind:
-            raise UsageError(f"{document.place}: Kubernetes has no kind {document.kind!r}.", f"Write it as {kind}.")
+        with nullcontext() if kind else self.optional(document):
+            self._register(document, self.others if applied else self.workloads)
+
+    def _register(self, document: Document, among: list[Entry]) -> None:
         entry = Entry(document, document.shaped(Metadata, without_nulls(document.object.get("metadata")), "metadata"))
-        if "." in group and entry.template is None:
-            self.leave_out(document, f"it belongs to {shown(group)}, and has no pod template")
-            return
         if not entry.name:
-            raise UsageError(f"{document.place}: this {kind} has no name.", "Give it one in metadata.name.")
+            raise UsageError(
+                f"{document.place}: this {shown(entry.kind)} has no name.", "Give it one in metadata.name."
+            )
         if TEMPLATE_MARK.search(entry.name):
             raise unrendered(document.place_of(entry.name))
-        first = self._named[kind, entry.name].setdefault(entry.metadata.namespace, entry)
-        if first is entry or not entry.metadata.name:
-            if kind in TEMPLATE_PATHS:
-                self.workloads.append(entry)
+        first = self._named[entry.kind, entry.name].setdefault(entry.metadata.namespace, entry)
+        if first is entry or not entry.metadata.name or _group(first.document) != _group(document):
+            among.append(entry)
         elif not same(first.document.object, document.object):
             raise UsageError(
                 f"{document.place}: {entry} is given twice with different contents, first at {first.document.place}.",

@@ -6,7 +6,6 @@ from typing import Any
 
 from ..documents.reader import Json
 from ..documents.source_text import TEMPLATE_MARK, shown, unrendered
-from ..errors import UsageError
 from ..kube.manifests import containers_of
 from .objects import Entry, bare_metadata
 from .shapes import StatefulSetSpec, without_nulls
@@ -28,14 +27,15 @@ _DROPPED = {
     "overhead": None,
 }
 
-# Any node can provide these. Every other type needs storage or a driver.
-_LOCAL_VOLUMES = {"name", "emptyDir", "configMap", "secret", "projected", "downwardAPI", "hostPath", "image"}
-
 _TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 _INJECTED_TOKEN = re.compile(r"(kube-api-access|.+-token)-[a-z0-9]{5}")
 
 # A pod that claims to mirror a static one is refused without a node, and deleted with one.
 _MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
+
+# How Istio, Linkerd, Vault, Consul, Kuma, Dapr and OpenTelemetry are asked to add containers.
+_INJECTION = re.compile(r"[/-]inject(ion)?$|^instrumentation\..*/inject-|^dapr\.io/enabled$|^istio\.io/rev$")
+_OFF = ("false", "disabled", "", None)
 
 # Scripts and annotations may hold other tools' templates on purpose, but hardly Helm's.
 _HELM = re.compile(r"\{\{[^{}]{0,200}\.(Values|Release|Chart)\.")
@@ -87,28 +87,13 @@ def _drop_injected_token(spec: Json) -> None:
         spec["volumes"] = kept
 
 
-def _replace_storage(entry: Entry, spec: Json) -> Iterator[str]:
-    for volume in spec.get("volumes", []):
-        name = volume["name"]
-        if "hostPath" in volume:
-            yield f"The volume {shown(name)} is a hostPath: it shows the test node's files, not those of your nodes."
-        if not (foreign := sorted(volume.keys() - _LOCAL_VOLUMES)):
-            continue
-        if misspelt := next((each for each in _LOCAL_VOLUMES if each.lower() == foreign[0].lower()), None):
-            raise UsageError(
-                f"{entry.document.place}: the volume {shown(name)} has the unknown type {foreign[0]}.",
-                f"Write it as {misspelt}.",
-            )
-        what = "a persistent volume claim" if foreign == ["persistentVolumeClaim"] else f"of type {shown(foreign[0])}"
-        yield f"The volume {shown(name)}, {what}, is replaced by an emptyDir, which starts empty."
-        volume.clear()
-        volume |= {"name": name, "emptyDir": {}}
+def _drop_block_devices(spec: Json) -> Iterator[str]:
     if devices := {each["name"] for container in containers_of(spec) for each in container.get("volumeDevices", [])}:
         _drop_from_containers(spec, "volumeDevices", devices)
         yield f"Block devices are left out: {', '.join(map(shown, sorted(devices)))}."
 
 
-def _as_first_of_set(entry: Entry, pod: Json) -> Iterator[str]:
+def _as_first_of_set(entry: Entry, pod: Json) -> None:
     """Do what the StatefulSet controller does, since init containers often read their ordinal."""
     own = entry.document.shaped(StatefulSetSpec, without_nulls(entry.document.object["spec"]), "spec")
     metadata, spec = pod["metadata"], pod["spec"]
@@ -120,8 +105,7 @@ def _as_first_of_set(entry: Entry, pod: Json) -> Iterator[str]:
         spec["subdomain"] = own.service_name
     for claim in (each.metadata.name for each in own.volume_claim_templates):
         others = [each for each in spec.get("volumes", []) if each["name"] != claim]
-        spec["volumes"] = [*others, {"name": claim, "emptyDir": {}}]
-        yield f"The volumeClaimTemplate {shown(claim)} is replaced by an emptyDir, which starts empty."
+        spec["volumes"] = [*others, {"name": claim, "persistentVolumeClaim": {"claimName": f"{claim}-{name}"}}]
 
 
 def _as_first_index(entry: Entry, pod: Json) -> Iterator[str]:
@@ -144,17 +128,35 @@ def _kept_risks(spec: Json) -> Iterator[str]:
                 yield f"The container {shown(container['name'])} needs {shown(resource)}, which the test node may lack."
 
 
-def pod_of(entry: Entry, template: Json) -> tuple[Json, list[str]]:
-    """The pod, and notes on what was changed. `template` has the shape of a `shapes.Template`."""
+def injection_note(entry: Entry, template: Json, namespace: Entry | None) -> str | None:
+    own = without_nulls(template).get("metadata")
+    places = [
+        own if isinstance(own, dict) else {},
+        *(each.metadata.model_dump() for each in (entry, namespace) if each),
+    ]
+    texts = [
+        texts for place in places for part in ("labels", "annotations") if isinstance(texts := place.get(part), dict)
+    ]
+    asking = [key for each in texts for key, value in each.items() if _INJECTION.search(key) and value not in _OFF]
+    if not asking:
+        return None
+    return f"Containers that a webhook would inject are not tested: {', '.join(map(shown, dict.fromkeys(asking)))}."
+
+
+def pod_of(entry: Entry, name: str, template: Json) -> tuple[Json, list[str]]:
+    """Any of the workload's pods, and notes on what was changed. `template` has the shape of a `shapes.Template`."""
     spec = without_nulls(template["spec"])
     _refuse_placeholders(entry, spec)
-    pod: Json = {"apiVersion": "v1", "kind": "Pod", "metadata": bare_metadata(entry.name, template), "spec": spec}
+    pod: Json = {"apiVersion": "v1", "kind": "Pod", "metadata": bare_metadata(name, template), "spec": spec}
     notes = list(_drop_cluster_fields(spec))
     if pod["metadata"].get("annotations", {}).pop(_MIRROR_ANNOTATION, None):
         notes.append("This static pod runs as an ordinary one.")
-    if entry.kind == "StatefulSet":
-        notes += _as_first_of_set(entry, pod)
-    elif entry.kind in ("Job", "CronJob"):
-        notes += _as_first_index(entry, pod)
     _drop_injected_token(spec)
-    return pod, [*notes, *_replace_storage(entry, spec), *_kept_risks(spec)]
+    return pod, [*notes, *_drop_block_devices(spec), *_kept_risks(spec)]
+
+
+def make_first(entry: Entry, pod: Json) -> list[str]:
+    """Give the pod what its controller gives the first of its pods. Returns notes."""
+    if entry.built_in and entry.kind == "StatefulSet":
+        _as_first_of_set(entry, pod)
+    return list(_as_first_index(entry, pod)) if entry.built_in and entry.kind in ("Job", "CronJob") else []

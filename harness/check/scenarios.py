@@ -1,26 +1,55 @@
-"""Put one fault to a fresh pod of the user's workload, and see whether its init containers bear it."""
+"""Put one fault to a fresh copy of the user's application, and see whether one of its workloads bears it."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 from ..engine.stage import Stage
 from ..errors import StagingError
-from ..history import ContainerStatus, Execution
 from ..kube.api import Json
 from ..kube.hangs import eventually_holds
 from ..kube.manifests import BUSYBOX
 from ..kube.pods import Pod, times
-from ..node_ops.node import Node
+from ..target import Target
 from ..waiting import poll, scaled
-from .inputs import Subject
+from .assertions import Assertion
+from .faults import Fault
+from .inputs import Application
+from .installation import Installation
+from .repeats import GATE, UNPRIVILEGED, Repeats
+from .runs import executions, log_tail
+from .startup import Startup
+from .workloads import Workload
 
 HOLDER = "initlab-holder"
 
 # On top of the time that the pod took to start: the kubelet's first two back-offs, and some syncs.
 _RECOVERY_SECONDS = 35
+# For the pod, and for the other workloads, to be Ready; and for a running app to pass the user's tests.
 _READY_SECONDS = 30
-_START_SECONDS = 300
-_LOG_LINES = 5
+
+
+@dataclass(frozen=True)
+class Options:
+    start_seconds: float
+    ignored: Sequence[str]
+    assertions: Sequence[Assertion]
+
+
+@dataclass
+class Trial:
+    """One workload on one target: what its scenarios share."""
+
+    application: Application
+    workload: Workload
+    target: Target
+    obstacle: str = ""  # why it does not start. The first scenario to learn it spares the others the wait
+    notes: list[str] = field(default_factory=list)
+
+    def require_no_obstacle(self) -> None:
+        if self.obstacle:
+            raise StagingError(self.obstacle)
 
 
 def runs_to_completion(pod: Json) -> bool:
@@ -34,51 +63,31 @@ def _held_open(pod: Json) -> Json:
         pod["spec"].pop("activeDeadlineSeconds", None)
         pod["spec"]["restartPolicy"] = "OnFailure"
         holder = {"name": HOLDER, "image": BUSYBOX, "command": ["sleep", "86400"]}
-        pod["spec"]["containers"].append(holder | {"securityContext": {"runAsUser": 65534}})
+        pod["spec"]["containers"].append(holder | {"securityContext": UNPRIVILEGED})
     pod["spec"]["terminationGracePeriodSeconds"] = 1
     return pod
 
 
-def _of_role(pod: Pod, role: str) -> list[ContainerStatus]:
-    return [each for each in pod.now.containers.values() if each.role == role]
-
-
-def _remove_inits(node: Node, pod: Pod) -> None:
-    for each in _of_role(pod, "init"):
-        node.remove_container(pod, each.name)
-
-
-def _remove_inits_and_kill_apps(node: Node, pod: Pod) -> None:
-    _remove_inits(node, pod)
-    running = {container.name for container in node.containers(pod, state="running")}
-    node.kill_container(pod, *(app.name for app in _of_role(pod, "app") if app.name in running))
-
-
-FAULTS: dict[str, Callable[[Node, Pod], None]] = {
-    "remove the exited init containers": _remove_inits,
-    "remove them, then restart the app": _remove_inits_and_kill_apps,
-    "recreate the sandbox": Node.stop_sandbox,
-}
-
-
 class _Scenario:
-    def __init__(self, stage: Stage, subject: Subject) -> None:
-        self._stage, self._node, self._finite = stage, stage.node, runs_to_completion(subject.pod)
-        for manifest in subject.support:
-            stage.apply(manifest)
-        pod = stage.apply(_held_open(subject.pod))
-        assert isinstance(pod, Pod)
-        self._pod = pod
+    _pod: Pod
 
-    def _executions(self, name: str) -> list[Execution]:
-        own = [each for each in list(self._stage.recorder.executions.values()) if each.container == name]
-        return sorted((each for each in own if each.started), key=lambda each: each.started or 0)
+    def __init__(self, stage: Stage, trial: Trial, fault: Fault, options: Options) -> None:
+        self._stage, self._trial, self._fault, self._options = stage, trial, fault, options
+        self._finite, self._manifest = runs_to_completion(trial.workload.pod), _held_open(trial.workload.pod)
+        self._repeats = Repeats(stage, self._manifest, options.ignored) if fault.compares_files else None
+        self.installation = Installation(stage, trial.application, trial.target.provider, self._note)
+        self._assertions = list(options.assertions)
+        self._was_ready, self._start_seconds = False, 0.0
+
+    def _note(self, text: str) -> None:
+        self._stage.recorder.note("step", f"note: {text}")
+        self._trial.notes.append(self._stage.recorder.clean(text))
 
     def _is_up(self) -> bool:
         """By the runtime and by the API, which must be speaking of the same containers."""
-        self._node.containers(self._pod)
+        self._stage.node.containers(self._pod)
         for status in self._pod.now.containers.values():
-            last = next(reversed(self._executions(status.name)), None)
+            last = next(reversed(executions(self._stage, self._pod.now.uid, status.name)), None)
             if last is None:
                 return False
             if status.role == "init" or (self._finite and status.role == "app" and last.finished):
@@ -88,69 +97,114 @@ class _Scenario:
                 return False
         return self._pod.initialized
 
-    def _require_hope(self) -> None:
-        pod = self._pod
-        if (scheduling := pod.condition("PodScheduled")).get("reason") == "Unschedulable":
-            raise StagingError(f"The pod does not fit the node: {scheduling.get('message')}")
-        for each in pod.now.containers.values():
-            if each.restarts >= 3 or each.reason == "CreateContainerConfigError":
-                why = each.message or "\n".join(self._log(self._executions(each.name)))
-                raise StagingError(f"{each.name} fails with no fault at all. {pod}\n{why}")
-
-    def _log(self, executions: list[Execution]) -> list[str]:
-        failed = [each for each in executions if each.exit_code and not each.removed]
-        assert self._stage.machine
-        try:
-            return self._stage.machine.runtime.logs(failed[-1].id).splitlines()[-_LOG_LINES:] if failed else []
-        except StagingError:  # the kubelet has just replaced it
-            return []
-
     def _stays(self, condition: Callable[[], bool]) -> bool:
         return condition() and bool(self._pod.settle()) and condition()
 
-    def _reruns(self, name: str, before: set[str]) -> Iterator[str]:
-        again = [run for run in self._executions(name) if run.id not in before]
-        codes = [run.exit_code for run in again if run.exit_code is not None]
-        ran = f"{name} ran again" + (f" ({times(len(again))})" if len(again) > 1 else "")
-        if not again:
-            yield f"{name} did not run again"
-        elif failures := [code for code in codes if code]:
-            yield f"{ran} and FAILED with exit code {failures[-1]}{', but succeeded later' * (codes[-1] == 0)}"
-            yield from (f"  | {line}" for line in self._log(again))
-        else:
-            yield f"{ran} and {'succeeded' if codes else 'has not ended'}"
+    def _failure(self, assertion: Assertion) -> str | None:
+        """`None` as soon as it passes."""
+        failures: list[str | None] = []
 
-    def run(self, fault: str) -> None:
-        pod, recorder = self._pod, self._stage.recorder
+        def passes() -> bool:
+            pods = self.installation.pods_of(assertion.workload)
+            running = [pod for pod in pods if pod.container(assertion.container).state == "running"]
+            failures.extend(assertion.failure(self._stage.namespace, pod) for pod in running[:1])
+            return failures[-1:] == [None]
+
+        poll(passes, scaled(_READY_SECONDS), 2)
+        if not failures:
+            raise StagingError(
+                f"--assert cannot be run: {assertion.container}, in {assertion.workload}, is not running."
+            )
+        return failures[-1]
+
+    def arrange(self) -> None:
+        workload, installation = self._trial.workload, self.installation
+        startup = Startup(self._stage, installation, self._options.start_seconds, self._trial.require_no_obstacle)
+
+        def wait_for_hook(hook: Workload) -> None:
+            startup.wait(hook, partial(installation.has_completed, hook), f"the hook {hook} to complete")
 
         def started() -> bool:
-            self._require_hope()
+            if self._pod.now.finished or self._pod.deleted:
+                raise StagingError(
+                    f"The pod has ended with no fault at all. {self._pod.get()['status'].get('message', '')}"
+                )
             return self._stays(self._is_up)
 
-        pod.wait_for(started, "the workload to start", _START_SECONDS)
-        # An app that never gets Ready here, for want of its database say, need not be Ready afterwards.
-        was_ready = not self._finite and poll(lambda: pod.ready, scaled(_READY_SECONDS))
-        deadline, before = scaled(_RECOVERY_SECONDS) + recorder.elapsed, set(recorder.executions)
+        pod = self._pod = installation.install(workload, self._manifest, wait_for_hook)
+        startup.wait(workload, started, "the workload to start")
+        # An app that never gets Ready here, for want of something outside say, need not be Ready afterwards.
+        poll(lambda: (self._finite or pod.ready) and startup.others_at_rest(), scaled(_READY_SECONDS))
+        self._was_ready, self._start_seconds = pod.ready and not self._finite, self._stage.recorder.elapsed
+        for assertion in self._options.assertions:
+            if assertion.workload not in (workload, *installation.beside):
+                self._note(
+                    f"--assert '{assertion}' is not run: {assertion.workload} does not run beside this workload."
+                )
+                self._assertions.remove(assertion)
+            elif failure := self._failure(assertion):
+                raise StagingError(f"--assert '{assertion}' fails with no fault at all: {failure}")
+
+    def _story(self, before: set[str]) -> Iterator[str]:
+        for status in self._pod.now.containers.values():
+            again = [run for run in executions(self._stage, self._pod.now.uid, status.name) if run.id not in before]
+            codes = [run.exit_code for run in again if run.exit_code is not None]
+            failures, name = [code for code in codes if code], status.name
+            ran = f"{name} ran again" + (f" ({times(len(again))})" if len(again) > 1 else "")
+            if name.startswith(GATE) or name == HOLDER:
+                continue
+            if failures:
+                later = ", but succeeded later" if codes[-1] == 0 else ""
+                yield f"{ran} and FAILED with exit code {failures[-1]}{later}"
+                yield from log_tail(self._stage, again)
+            elif status.role == "init":
+                yield f"{ran} and {'succeeded' if codes else 'has not ended'}" if again else f"{name} did not run again"
+                yield from log_tail(self._stage, again) if not codes else ()
+            elif again and not self._fault.compares_files:  # those faults restart it on purpose
+                yield f"{name} was restarted"
+
+    def _check_files(self, repeats: Repeats, before: set[str], recovered: bool) -> None:
+        for name in repeats.not_compared() if recovered else ():
+            if any(run.id not in before for run in executions(self._stage, self._pod.now.uid, name)):
+                raise StagingError(f"{name} ran again, but the kubelet passed over the gates that compare its files.")
+        if (changes := repeats.report()) is not None:
+            self._stage.expect("claims-unchanged", not changes, "\n".join(changes) or "the claims' files are unchanged")
+        for note in repeats.notes:
+            self._note(note)
+
+    def run(self) -> None:
+        pod, repeats, before = self._pod, self._repeats, set(self._stage.recorder.executions)
 
         def is_back() -> bool:
-            return self._is_up() and (pod.ready or not was_ready)
+            if repeats:
+                repeats.serve(pod)
+            return self._is_up() and (pod.ready or not self._was_ready)
 
-        FAULTS[fault](self._node, pod)
+        if repeats:
+            repeats.close_gates(pod)
+        self._fault.inject(self._stage.node, pod)
         pod.settle()
-        recovered = eventually_holds(lambda: self._stays(is_back), pod, deadline)
+        recovered = eventually_holds(lambda: self._stays(is_back), pod, scaled(_RECOVERY_SECONDS) + self._start_seconds)
         headline = "the pod recovered" if recovered else "the pod DID NOT RECOVER"
         if not (self._finite and recovered):  # the holder would make that state a riddle
             headline += f" (STATUS {pod.status}, {'Ready' if pod.ready else 'not Ready'})"
-        lines = (line for init in _of_role(pod, "init") for line in self._reruns(init.name, before))
-        self._stage.expect("pod-recovers", recovered, "\n".join([headline, *lines]))
+        self._stage.expect("pod-recovers", recovered, "\n".join([headline, *self._story(before)]))
+        if repeats:
+            self._check_files(repeats, before, recovered)
+        for assertion in self._assertions if recovered else ():
+            failure = self._failure(assertion)
+            detail = f"--assert '{assertion}' " + (f"FAILED with {failure}" if failure else "holds")
+            self._stage.expect(f"assert-{self._options.assertions.index(assertion) + 1}", not failure, detail)
 
-    def clear(self) -> None:
-        """The next scenario may need this pod's share of the node, or its host port."""
-        self._stage.namespace.api.request("DELETE", self._pod.path)
-        poll(lambda: not self._node.containers(self._pod, state="running"), scaled(30), 0.3)
 
-
-def scenario(subject: Subject, fault: str, stage: Stage) -> None:
-    staged = _Scenario(stage, subject)
-    stage.undo.callback(staged.clear)
-    staged.run(fault)
+def scenario(trial: Trial, fault: Fault, options: Options, make_room: bool, stage: Stage) -> None:
+    trial.require_no_obstacle()
+    staged = _Scenario(stage, trial, fault, options)
+    if make_room:
+        stage.undo.callback(staged.installation.remove)
+    try:
+        staged.arrange()
+    except StagingError as error:
+        trial.obstacle = trial.obstacle or stage.recorder.clean(str(error))
+        raise StagingError(trial.obstacle) from error
+    staged.run()

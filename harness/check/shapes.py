@@ -100,7 +100,12 @@ class Projected(_Shape):
     sources: list[Projection] = []
 
 
+class ClaimSource(_Shape):
+    claim_name: str
+
+
 class Volume(Named):
+    persistent_volume_claim: ClaimSource | None = None
     config_map: Source | None = None
     secret: SecretVolume | None = None
     projected: Projected = Projected()
@@ -141,3 +146,25 @@ class Support(_Shape):
     binary_data: dict[str, str] = {}
     string_data: dict[str, str] = {}
     image_pull_secrets: list[PullSecret] = []
+
+
+class Scale(_Shape):
+    replicas: int = 1
+
+
+class ServiceSpec(_Shape):
+    selector: dict[str, str] = {}
+    ports: list[dict[str, Any]] = []
+
+
+class Rule(_Shape):
+    resources: list[str] = []
+    verbs: list[str] = []
+
+
+class Rbac(_Shape):
+    """A role or a binding."""
+
+    rules: list[Rule] = []
+    role_ref: Owner | None = None
+    subjects: list[Owner] = []

@@ -1,10 +1,10 @@
 """Gather the ConfigMaps, Secrets and ServiceAccount without which a pod would wait for ever."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..documents.reader import Json
 from ..documents.source_text import shown
-from ..errors import UsageError
 from .objects import Entry, Objects, with_empty_text
 from .shapes import KeySource, PodSpec, Source, Support, without_nulls
 
@@ -14,6 +14,8 @@ _ROOT_CA = ("ConfigMap", "kube-root-ca.crt")
 
 _DATA = ("data", "binaryData", "stringData")
 _KEPT = ("type", "immutable", "automountServiceAccountToken", "imagePullSecrets")
+
+_TOKEN = "kubernetes.io/service-account-token"
 
 # It holds a second copy of the object, and so of a Secret's values.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -31,9 +33,34 @@ def _references(spec: PodSpec) -> Iterator[tuple[str, Source]]:
         yield from ((kind, source) for kind, source in zip(("ConfigMap", "Secret"), pair, strict=True) if source)
 
 
+def cleaned(entry: Entry) -> Json:
+    """A ConfigMap, Secret or ServiceAccount, without what its cluster gave it."""
+    original = entry.document.object
+    whole = without_nulls(original)
+    entry.document.shaped(Support, whole)
+    made: Json = {"apiVersion": "v1", "kind": entry.kind, "metadata": entry.bare_metadata}
+    made |= {part: whole[part] for part in _KEPT if part in whole}
+    made |= {part: with_empty_text(original[part]) for part in _DATA if part in whole}
+    made["metadata"].get("annotations", {}).pop(_LAST_APPLIED, None)
+    if made.get("type") == _TOKEN:  # a controller would delete it as stale
+        made["type"] = "Opaque"
+    return made
+
+
+def is_provided(kind: str, name: str) -> bool:
+    return (kind, name) in (_ROOT_CA, ("ServiceAccount", _DEFAULT_ACCOUNT))
+
+
+class Gathered(NamedTuple):
+    objects: list[Json]
+    notes: list[str]
+    missing: list[str]  # such as "the Secret db"
+
+
 class _Gatherer:
-    def __init__(self, objects: Objects, workload: Entry) -> None:
-        self._objects, self._workload = objects, workload
+    def __init__(self, objects: Objects, workload: Entry, creatable: set[str]) -> None:
+        self._objects, self._workload, self._creatable = objects, workload, creatable
+        self.missing: list[str] = []
         self.found: dict[tuple[str, str], Json] = {}
         self.notes: list[str] = []
 
@@ -45,33 +72,25 @@ class _Gatherer:
             return None
         if not namespace and entry.metadata.namespace not in ("", "default"):
             self.notes.append(f"The {entry} is taken from the namespace {shown(entry.metadata.namespace)}.")
-        original = entry.document.object
-        whole = without_nulls(original)
-        entry.document.shaped(Support, whole)
-        cleaned: Json = {"apiVersion": "v1", "kind": kind, "metadata": entry.bare_metadata}
-        cleaned |= {part: whole[part] for part in _KEPT if part in whole}
-        cleaned |= {part: with_empty_text(original[part]) for part in _DATA if part in whole}
-        cleaned["metadata"].get("annotations", {}).pop(_LAST_APPLIED, None)
-        if cleaned.get("type") == "kubernetes.io/service-account-token":  # a controller would delete it as stale
-            cleaned["type"] = "Opaque"
+        if entry.document.object.get("type") == _TOKEN:
             self.notes.append(f"The {entry} is copied as an ordinary one: the test cluster will not accept its token.")
-        return self.found.setdefault((kind, name), cleaned)
+        return self.found.setdefault((kind, name), cleaned(entry))
 
-    def _missing(self, kind: str, name: str) -> UsageError:
+    def _lacks(self, kind: str, name: str) -> None:
+        what = f"{kind} {shown(name)}"
+        if f"{kind.lower()}s" in self._creatable or "*" in self._creatable:
+            self.notes.append(f"The {what} is not in the input, but a role in it may create one.")
+            return
         elsewhere = ", ".join(map(shown, self._objects.namespaces_of(kind, name)))
-        where = f" in its namespace (it has one in {elsewhere})" if elsewhere else ""
-        return UsageError(
-            f"{self._workload.document.place}: {self._workload} needs the {kind} {shown(name)}, "
-            f"which the input lacks{where}.",
-            f"Pass it too: `kubectl get {kind.lower()} {shown(name)} -o yaml` prints it. Made-up values may do.",
-        )
+        self.missing.append(f"the {what}" + (f" (there is one in the namespace {elsewhere})" if elsewhere else ""))
 
     def require(self, kind: str, source: Source) -> None:
         if (kind, source.name) == _ROOT_CA:
             return
         if (found := self._take(kind, source.name)) is None:
             if not source.optional:
-                raise self._missing(kind, source.name)
+                self._lacks(kind, source.name)
+                return
             self.notes.append(f"The optional {kind} {shown(source.name)} is not in the input, so the pod goes without.")
             return
         # A variable cannot be set from binaryData.
@@ -80,12 +99,10 @@ class _Gatherer:
             if any(key in found.get(part, {}) for part in parts):
                 continue
             what = f"key {shown(key)} of the {kind} {shown(source.name)}"
-            if not source.optional:
-                raise UsageError(
-                    f"{self._workload.document.place}: {self._workload} needs the {what}, which the input lacks.",
-                    "Add the key under `data`, or correct the reference.",
-                )
-            self.notes.append(f"The optional {what} is not in the input, so the pod goes without.")
+            if source.optional:
+                self.notes.append(f"The optional {what} is not in the input, so the pod goes without.")
+            else:
+                self.missing.append(f"the {what}")
 
     def pull_secrets(self, owner: Json) -> None:
         for name in (each.get("name") for each in owner.pop("imagePullSecrets", [])):
@@ -110,14 +127,17 @@ class _Gatherer:
             self.notes.append(f"The ServiceAccount {shown(name)} is not in the input, so an empty one stands in.")
         else:
             self.pull_secrets(account)
-            self.notes.append(f"The ServiceAccount {shown(name)} has none of its roles in the test cluster.")
 
 
-def gather(objects: Objects, workload: Entry, spec: Json) -> tuple[list[Json], list[str]]:
-    """What the pod refers to, and notes. Takes pull secrets that cannot be had out of `spec`."""
-    gatherer, shape = _Gatherer(objects, workload), PodSpec.model_validate(spec)
+def gather(objects: Objects, workload: Entry, spec: Json, creatable: set[str]) -> Gathered:
+    """What the pod refers to. Takes pull secrets that are not available out of `spec`.
+
+    `creatable` are the resources that the application may create for itself, and so need not be in the input.
+    """
+    gatherer, shape = _Gatherer(objects, workload, creatable), PodSpec.model_validate(spec)
     gatherer.account(shape.service_account_name or shape.service_account or _DEFAULT_ACCOUNT, spec)
     gatherer.pull_secrets(spec)
     for kind, source in _references(shape):
         gatherer.require(kind, source)
-    return list(gatherer.found.values()), list(dict.fromkeys(gatherer.notes))
+    notes, missing = (list(dict.fromkeys(texts)) for texts in (gatherer.notes, gatherer.missing))
+    return Gathered(list(gatherer.found.values()), notes, missing)

@@ -1,6 +1,8 @@
 """`initlab check`."""
 
-import dataclasses
+import json
+import math
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,54 +12,80 @@ from ..errors import UsageError
 from ..request import EXISTING, KIND, TARGET, Request
 from .flags import say, with_request
 
+_START_SECONDS = 300.0
 
-@with_request(TARGET, KIND, EXISTING, "timeout_scale", without=("image", "no_node_access"))
+
+def _repeated(flag: str, metavar: str, text: str) -> object:
+    return typer.Option(flag, metavar=metavar, help=f"{text} May be repeated.")
+
+
+@with_request(TARGET, KIND, EXISTING, "out", "keep", "timeout_scale", without=("image", "no_node_access"))
 def check(
     request: Request,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Manifests, folders of them, or - for input.")],
-    swap: Annotated[
-        list[str] | None, typer.Option("--image", metavar="OLD=NEW", help="Swap an image. May be repeated.")
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Manifests, directories, or - for input.")],
+    swap: Annotated[list[str] | None, _repeated("--image", "OLD=NEW", "Swap an image.")] = None,
+    given: Annotated[list[Path] | None, _repeated("--image-archive", "FILE", "What `docker save` wrote.")] = None,
+    tests: Annotated[
+        list[str] | None, _repeated("--assert", "'CONTAINER: COMMAND'", "Must exit with 0 before and after a fault.")
     ] = None,
-    given: Annotated[
-        list[Path] | None,
-        typer.Option("--image-archive", metavar="FILE", help="Take images from what `docker save` wrote."),
-    ] = None,
+    ignored: Annotated[list[str] | None, _repeated("--ignore", "GLOB", "Paths that a second run may change.")] = None,
+    start_timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long a workload, or a hook, may take to start.")
+    ] = _START_SECONDS,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")] = False,
 ) -> None:
-    """Find out whether your workload survives its init containers running again. By default on the newest version.
+    """Find out whether your application survives its init containers running again, and its sidecars dying.
 
-    Exits with 0 if it survives, 1 if not, 2 on a wrong call, and 3 if it could not be staged.
-    The workload really runs: a privileged one is root on this machine.
+    Exits with 0 if it survives, 1 if not, 2 on a usage error, and 3 if it could not be set up.
+    The application really runs: a privileged container in it is root on this machine.
+
+    Example: helm template shop ./chart | initlab check -
     """
-    from ..check import checkup, images, inputs, summary
+    from ..check import assertions, checkup, images, inputs, summary
+    from ..check.scenarios import Options
     from ..clusters import matrix, providers
     from ..clusters.registry import ClusterDir
     from ..engine.plan import Matrix
-    from ..kube.manifests import long_name
     from ..reports.messages import printable
 
-    subjects, left_out = inputs.read(files)
-    for line in left_out:
-        say(printable(line))
-    swaps = images.swaps(swap or [])
-    for unused in swaps.keys() - set(map(long_name, checkup.images_of(subjects))):
-        raise UsageError(f"--image names {unused}, which no workload uses.", "Write OLD as the manifest has it.")
-    checkup.rename_images(subjects, swaps)
+    def tell(line: str) -> None:
+        print(printable(line) + "\n", end="", file=sys.stderr if as_json else sys.stdout, flush=True)
+
+    if not 0 < start_timeout < math.inf:
+        raise UsageError(f"--start-timeout must be a number above 0, not {start_timeout}.")
     if given and request.provider == "existing":
         raise UsageError("An existing cluster pulls its own images.", "Leave out --image-archive.")
-    targets = matrix.targets(request, [], say, to_run=True)
+    application = inputs.read(files)
+    options = Options(
+        start_timeout, ignored or [], [assertions.parse(each, application.workloads) for each in tests or []]
+    )
+    busybox = images.swap(application, swap or [])
+    targets = matrix.targets(request, [], tell, to_run=True)
     providers.require_supported(targets)
-    statuses = set()
+    flags = {
+        "image": swap,
+        "image-archive": [path.resolve() for path in given or []],
+        "assert": tests,
+        "ignore": ignored,
+    }
+    command = ["initlab", "check", *(name if name == "-" else str(Path(name).resolve()) for name in files)]
+    command += [f"--{flag}={value}" for flag, values in flags.items() for value in values or []]
+    command += [f"--start-timeout={start_timeout:g}"] if start_timeout != _START_SECONDS else []
     scratch = ClusterDir("run")  # the next run removes it if this one is killed
     try:
-        archives: list[Path] = []
-        if request.provider != "existing":
-            archives, names = images.gather(checkup.images_of(subjects), given or [], scratch.folder, say)
-            checkup.rename_images(subjects, names, imagePullPolicy="Never")
-        request = dataclasses.replace(request, out=str(scratch.folder / "results"))
+        if request.provider == "existing":
+            archives, targets = [], [target.model_copy(update={"image": busybox}) for target in targets]
+        else:
+            archives = images.gather(application, given or [], scratch.folder, tell)
+        for line in (left_out := list(checkup.left_out(application, targets[0].provider))):
+            tell(line)
         resolved = Matrix(request=request, known_bugs=[], targets=targets)
-        for subject, by_fault in checkup.checkup(resolved, subjects, archives, lambda line: say(printable(line))):
-            say(f"\n{summary.text(subject, by_fault)}")
-            statuses.add(summary.exit_status(by_fault.values()))
+        finished, answers = checkup.checkup(resolved, application, options, archives, command, tell)
     finally:
         scratch.remove()
-    raise typer.Exit(1 if 1 in statuses else max(statuses))
+    if as_json:
+        say(json.dumps(summary.as_json(answers, left_out, finished.directory), indent=1))
+    for answer in () if as_json else answers:
+        tell(f"\n{summary.text(answer)}")
+    tell(f"{finished.directions}\nResults and evidence: {finished.directory}")
+    raise typer.Exit(summary.exit_status(answers))

@@ -75,7 +75,7 @@ def _target_entry(target: Target) -> TargetEntry:
 
 class Output:
     def __init__(self, plan: Plan) -> None:
-        self._request, self._began = plan.matrix.request, time.monotonic()
+        self._request, self._command, self._began = plan.matrix.request, plan.command, time.monotonic()
         self._claim(self._request.out)
         used = {cell.target.id for cell in plan.cells.values()}
         self.results = Results(
@@ -134,7 +134,7 @@ class Output:
         return result
 
     def _complete_evidence(self, result: Result, directory: Path) -> None:
-        command = ["initlab", "run", self.results.cases[result.case].selector]
+        command = [*self._command] or ["initlab", "run", self.results.cases[result.case].selector]
         command += self.results.targets[result.target].arguments
         command += [f"--known-bugs={Path(path).resolve()}" for path in self._request.known_bugs or []]
         for name in ("timeout_scale", "case_timeout"):

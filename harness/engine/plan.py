@@ -93,6 +93,7 @@ class Plan(BaseModel):
     cases: dict[str, CaseEntry]
     cells: dict[str, Cell]  # by an id of the caller's choice, in starting order
     image_archives: list[Path] = []  # for every cluster to load
+    command: list[str] = []  # that repeats a cell, given its target's flags; by default `initlab run` with its case
 
 
 def resolve(request: Request, say: Callable[[str], None], *, to_run: bool = True) -> Matrix:

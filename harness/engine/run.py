@@ -57,7 +57,9 @@ class Run:
                 "Name fewer cases or versions, or raise --max-clusters.",
             )
         needed = [cell for cell in plan.cells.values() if not cell.skip]
-        providers.fetch({(cell.target.id, cell.cluster_target.services): cell.cluster_target for cell in needed}.values())
+        providers.fetch(
+            {(cell.target.id, cell.cluster_target.services): cell.cluster_target for cell in needed}.values()
+        )
         self.dispatch = Dispatch(clusters, {key for key, cell in plan.cells.items() if cell.needs.exclusive}, most)
         self._unfinished = set(plan.cells)
         self._kept: dict[str, tuple[Detached, list[str]]] = {}  # by name, each with its cases' namespaces

@@ -22,7 +22,7 @@ _KILLED = 137
 
 _FORBIDDEN, _INVALID = 403, 422
 
-_HOPELESS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"}
+IMAGE_ERRORS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"}
 
 # Prints the file, or nothing if only its folder exists. A finished pod's volumes are gone, which fails.
 READ_SCRIPT = 'cd "${1%/*}/" && if [ -e "$1" ]; then cat "$1"; fi'
@@ -144,7 +144,7 @@ class Pod:
             if holds(condition(), f"The wait for {what}"):
                 return True
             for each in self.now.containers.values():
-                if each.reason in _HOPELESS:
+                if each.reason in IMAGE_ERRORS:
                     fix = "CRI-O needs a name with its registry. " if "short name" in each.message else ""
                     raise StagingError(
                         f"The image of {each.name} is not available: {each.message}", f"{fix}See --image."

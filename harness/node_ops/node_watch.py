@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import time
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from ..errors import StagingError
@@ -88,6 +89,22 @@ class NodeWatch:
 
     def touch(self, pod: Snapshot, path: str) -> None:
         self._machine.shell.run(["touch", self._locate(pod, path)])
+
+    def remove(self, pod: Snapshot, path: str) -> None:
+        with contextlib.suppress(StagingError):  # a dead node has been reported by now
+            self._machine.shell.run(["rm", "-f", self._locate(pod, path)])
+
+    def mounts(self, pod: Snapshot, container: str, paths: Collection[str]) -> dict[str, str]:
+        """Where on the node these mount paths of that container lead."""
+        own = (
+            details
+            for each, details in list(self.seen.values())
+            if (each.pod_uid, each.name) == (pod.node_uid, container)
+        )
+        known = {PurePosixPath("/", path): source for details in own for path, source in details.mounts.items()}
+        for path in (path for path in paths if PurePosixPath("/", path) not in known):
+            raise StagingError(f"The runtime does not say where the mount {path} of {container} leads.")
+        return {path: known[PurePosixPath("/", path)] for path in paths}
 
     def has_sync_volume(self, pod: Snapshot) -> bool | None:
         if mounted := self._mounted(pod, SYNC_FOLDER):

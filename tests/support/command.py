@@ -9,9 +9,10 @@ from pathlib import Path
 
 INITLAB = [str(Path(sys.executable).with_name("initlab"))]
 
-# No test may fall back on the developer's own cluster or Docker engine, or ask the real release downloads.
+# No test may use the developer's own cluster or Docker engine, the real release downloads, or Docker Hub.
 CLOSED_PORT = "http://127.0.0.1:1"
-_SEALED = {"KUBECONFIG": os.devnull, "DOCKER_HOST": "unix:///nonexistent", "INITLAB_RELEASE_MIRROR": CLOSED_PORT}
+_SEALED = {"KUBECONFIG": os.devnull, "DOCKER_HOST": "unix:///nonexistent"}
+_SEALED |= dict.fromkeys(("INITLAB_RELEASE_MIRROR", "INITLAB_DOCKER_HUB_MIRROR"), CLOSED_PORT)
 
 
 @dataclass

@@ -11,7 +11,13 @@ from ...target import Target
 
 NETWORK, API_ADDRESS, DNS_ADDRESS = "10.96.0.0/16", "10.96.0.1", "10.96.0.10"
 DOMAIN = "cluster.local"
-API_NAMES = (API_ADDRESS, "kubernetes", "kubernetes.default", "kubernetes.default.svc", f"kubernetes.default.svc.{DOMAIN}")
+API_NAMES = (
+    API_ADDRESS,
+    "kubernetes",
+    "kubernetes.default",
+    "kubernetes.default.svc",
+    f"kubernetes.default.svc.{DOMAIN}",
+)
 
 _COREFILE, _PROXY_CONFIG = "/etc/kubernetes/Corefile", "/etc/kubernetes/kube-proxy.json"
 _HEALTH = {"kube-proxy": "http://127.0.0.1:10256/healthz", "coredns": "http://127.0.0.1:8181/ready"}

@@ -1,0 +1,27 @@
+"""What a pod's containers have done so far, by the runtime's word."""
+
+from contextlib import suppress
+
+from ..engine.stage import Stage
+from ..errors import StagingError
+from ..history import Execution
+
+_LOG_LINES = 5
+
+
+def executions(stage: Stage, pod_uid: str, container: str) -> list[Execution]:
+    """Oldest first."""
+    everything = list(stage.recorder.executions.values())
+    own = [each for each in everything if (each.pod_uid, each.container) == (pod_uid, container) and each.started]
+    return sorted(own, key=lambda each: each.started or 0)
+
+
+def log_tail(stage: Stage, runs: list[Execution]) -> list[str]:
+    """Of the last run that failed, or else of the last, quoted."""
+    assert stage.machine
+    present = [run for run in runs if not run.removed]
+    with suppress(StagingError, IndexError):  # the kubelet has just replaced it
+        last = ([run for run in present if run.exit_code] or present)[-1]
+        lines = stage.recorder.clean(stage.machine.runtime.logs(last.id)).splitlines()
+        return [f"  | {line}" for line in lines[-_LOG_LINES:]]
+    return []

@@ -1,0 +1,103 @@
+"""A pod template of the input in its two forms: the pod that is checked, and what runs beside another's."""
+
+import copy
+from dataclasses import dataclass, field
+
+from ..documents.reader import Json
+from ..documents.source_text import shown
+from ..kube.manifests import containers_of, pod_spec
+from ..kube.snapshots import roles
+from . import pods, storage
+from .hooks import Turn, turn_of
+from .objects import Entry, Objects
+from .shapes import Scale, StatefulSetSpec, Template, without_nulls
+from .support import gather
+
+# Tells whose a pod is, whatever its own labels.
+LABEL = "initlab/workload"
+
+_MOST_REPLICAS = 3  # enough for a quorum
+_JOB_FIELDS = ("completions", "parallelism", "completionMode", "backoffLimit")
+
+
+@dataclass(eq=False)
+class Workload:
+    id: str
+    source: str  # such as app.yaml:12
+    kind: str
+    name: str
+    namespace: str
+    turn: Turn
+    pod: Json  # for when it is checked
+    beside: Json | None  # for when another is
+    support: list[Json]  # the ConfigMaps, Secrets and ServiceAccount to create before either
+    notes: list[str]  # each change that could matter
+    obstacles: list[str] = field(default_factory=list)  # why it cannot run
+
+    def __str__(self) -> str:
+        return f"{shown(self.kind)} {shown(self.name)}"
+
+    def named(self, role: str) -> list[str]:
+        return [name for name, its_role in roles(self.pod["spec"]).items() if its_role == role]
+
+    @property
+    def is_checked(self) -> bool:
+        return bool(self.pod["spec"].get("initContainers"))
+
+    @property
+    def containers(self) -> list[Json]:
+        """Of both forms."""
+        specs = [pod_spec(manifest) for manifest in (self.pod, self.beside) if manifest]
+        return [container for spec in specs if spec for container in containers_of(spec)]
+
+
+def _controlled(entry: Entry, pod: Json) -> Json:
+    """Kubernetes' own controllers are kept, since an init container may ask the API about them."""
+    given, labels = without_nulls(entry.document.object["spec"]), {LABEL: pod["metadata"]["labels"][LABEL]}
+    metadata = {key: value for key, value in pod["metadata"].items() if key != "name"}
+    spec: Json = {"template": {"metadata": metadata, "spec": pod["spec"]}}
+    head = {"apiVersion": "apps/v1", "kind": entry.kind, "metadata": entry.bare_metadata, "spec": spec}
+    if entry.kind == "Job":
+        spec |= {name: given[name] for name in _JOB_FIELDS if name in given}
+        return head | {"apiVersion": "batch/v1"}
+    spec["selector"] = {"matchLabels": labels}
+    if entry.kind != "DaemonSet":
+        most = _MOST_REPLICAS if entry.kind == "StatefulSet" else 1
+        spec["replicas"] = min(entry.document.shaped(Scale, given, "spec").replicas, most)
+    if entry.kind == "StatefulSet":
+        own = entry.document.shaped(StatefulSetSpec, given, "spec")
+        spec["volumeClaimTemplates"] = [storage.claim(each.metadata.name) for each in own.volume_claim_templates]
+        spec |= {"serviceName": own.service_name, "podManagementPolicy": given.get("podManagementPolicy", "")}
+    return head
+
+
+def _beside(entry: Entry, pod: Json) -> Json | None:
+    """It asks for no CPU or memory, so that it never keeps the checked pod off the node."""
+    if entry.kind == "CronJob":  # it would run at a time of its own
+        return None
+    pod = copy.deepcopy(pod)
+    pod["spec"]["terminationGracePeriodSeconds"] = 1
+    pod["spec"].pop("resources", None)
+    for container in containers_of(pod["spec"]):
+        container.setdefault("resources", {})["requests"] = {"cpu": "0", "memory": "0"}
+    return _controlled(entry, pod) if entry.built_in and entry.kind != "Pod" else pod
+
+
+def workload_of(objects: Objects, entry: Entry, path: str, workload_id: str, creatable: set[str]) -> Workload:
+    template = entry.templates[path]
+    entry.document.shaped(Template, without_nulls(template), path)
+    number = f"-{list(entry.templates).index(path) + 1}" if len(entry.templates) > 1 else ""
+    pod, notes = pods.pod_of(entry, entry.name + number, template)
+    pod["metadata"].setdefault("labels", {})[LABEL] = workload_id
+    notes += storage.replace_foreign(entry, pod)
+    namespace = entry.metadata.namespace
+    for name in storage.claim_names(without_nulls(template["spec"])).values():
+        if not objects.find("PersistentVolumeClaim", name, namespace):
+            notes.append(f"The claim {shown(name)} is not in the input, so an empty one stands in.")
+    gathered = gather(objects, entry, pod["spec"], creatable)
+    beside = _beside(entry, pod)
+    notes += [*pods.make_first(entry, pod), *gathered.notes]
+    notes += filter(None, [pods.injection_note(entry, template, objects.find("Namespace", namespace, ""))])
+    lacking = [f"It needs {what}, which is not in the input." for what in gathered.missing]
+    identity = workload_id, str(entry.document.place), entry.kind, entry.name + number, namespace
+    return Workload(*identity, turn_of(entry), pod, beside, gathered.objects, notes, lacking)
