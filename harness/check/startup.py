@@ -129,13 +129,18 @@ class Startup:
                 if cause := self._cause(pod, status, at_rest):
                     raise StagingError(f"{status.name}, in {workload}, {cause}.", self._log(pod, status.name))
 
+    def _last_warning(self, pod: Snapshot) -> str:
+        namespace, selector = self._stage.namespace, f"involvedObject.uid={pod.uid},type=Warning"
+        events = namespace.api.get(f"{namespace.path}/events", fieldSelector=selector)["items"]
+        return "".join(f"{event['reason']}: {event.get('message')}" for event in events[-1:])
+
     def _state(self, workload: Workload) -> str:
         """Of its last pod: the first container that has not done its part."""
         for pod in self._installation.pods_of(workload)[-1:]:
             for each in pod.containers.values():
                 if each.exit_code != 0 if each.role == "init" else not each.ready:
                     state = f"STATUS {pod.status}; {each.name} is {each.reason or each.state or 'unreported'}."
-                    return f"{state}\n{self._log(pod, each.name)}".strip()
+                    return f"{state}\n{self._log(pod, each.name) or self._last_warning(pod)}".strip()
         return ""
 
     def wait(self, workload: Workload, started: Callable[[], object], what: str) -> None:

@@ -5,18 +5,17 @@ import sys
 
 import pytest
 
-from initlab.check import inputs
+from initlab.check import assertions, inputs
+from initlab.check.faults import faults_for
+from initlab.check.workloads import LABEL
 from initlab.errors import UsageError
 from initlab.files import bundled
+from support.manifests import controller, service, thing
 
 INIT = {"name": "init", "image": "busybox"}
 APP = {"name": "app", "image": "busybox"}
 SPEC = {"initContainers": [INIT], "containers": [APP]}
 TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
-
-
-def thing(kind, name, namespace=None, **rest):
-    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": namespace}} | rest
 
 
 def pod(init=None, namespace=None, **spec):
@@ -35,7 +34,7 @@ def variable(reference, **source):
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch):
+def application(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def read(*objects):
@@ -47,10 +46,35 @@ def read(tmp_path, monkeypatch):
     return read
 
 
+@pytest.fixture
+def read(application):
+    return lambda *objects: ((found := application(*objects)).checked, found.left_out)
+
+
 @pytest.mark.parametrize("kind", ["Deployment", "DaemonSet", "ReplicaSet", "Job", "CronJob"])
 def test_a_workload_becomes_the_pod_of_its_template(read, kind):
-    made = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "labels": {"app": "web"}}, "spec": SPEC}
-    assert read(workload(kind)) == ([inputs.Subject("app.yaml:2", kind, "web", made, [], [])], [])
+    made = {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": "web", "labels": {"app": "web", LABEL: "0-0"}},
+        "spec": SPEC,
+    }
+    [subject], left_out = read(workload(kind))
+    assert (subject.source, subject.kind, subject.pod, subject.notes, left_out) == ("app.yaml:2", kind, made, [], [])
+
+
+def test_templates_of_any_kind_are_found_by_their_shape(read):
+    parts = {name: {"template": {"spec": SPEC}} for name in ("Master", "Worker")}
+    patch = thing("Prometheus", "p", apiVersion="monitoring.coreos.com/v1", spec=SPEC)
+    broken = controller("Rollout", "r", SPEC | {"containers": [{"name": "a"}]}, apiVersion="argoproj.io/v1")
+
+    subjects, left_out = read(thing("Job", "train", apiVersion="kubeflow.org/v1", spec={"parts": parts}), patch, broken)
+
+    assert [(each.name, each.beside["kind"]) for each in subjects] == [("train-1", "Pod"), ("train-2", "Pod")]
+    assert [each.partition(" is left out: ")[2] for each in left_out] == [
+        "initlab does not use this kind.",
+        "in this Rollout, spec.template.spec.containers[0].image is missing.",
+    ]
 
 
 def test_a_stateful_set_gives_its_first_pod(read):
@@ -59,9 +83,13 @@ def test_a_stateful_set_gives_its_first_pod(read):
     )
 
     assert (subject.name, subject.pod["metadata"]["name"]) == ("web", "web-0")
-    added = {"hostname": "web-0", "subdomain": "db", "volumes": [{"name": "data", "emptyDir": {}}]}
+    added = {
+        "hostname": "web-0",
+        "subdomain": "db",
+        "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data-web-0"}}],
+    }
     assert subject.pod["spec"] == SPEC | added
-    assert subject.notes == ["The volumeClaimTemplate data is replaced by an emptyDir, which starts empty."]
+    assert subject.beside["spec"]["template"]["spec"].keys().isdisjoint(added)
 
 
 def test_an_indexed_job_runs_index_zero(read):
@@ -89,6 +117,7 @@ def test_a_pod_from_a_cluster_loses_what_that_cluster_gave_it(read, token):
 
     [subject], _ = read(dumped | {"status": {"phase": "Running"}})
 
+    assert subject.pod["metadata"]["labels"].pop(LABEL)
     assert subject.pod == {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"} | kept, "spec": SPEC}
     assert subject.notes[0].endswith("node name, node selector, affinity, topology spread, priority class.")
 
@@ -101,8 +130,10 @@ def test_storage_is_replaced_and_noted(read):
     ]
     [subject], _ = read(pod({"volumeDevices": [{"name": "a", "devicePath": "/dev/a"}]}, volumes=volumes))
 
-    assert subject.pod["spec"] == SPEC | {"volumes": [*({"name": name, "emptyDir": {}} for name in "ab"), volumes[2]]}
-    words = ["persistent volume claim", "nfs", "Block devices"]
+    assert subject.pod["spec"] == SPEC | {
+        "volumes": [volumes[0], {"name": "b", "persistentVolumeClaim": {"claimName": "b-web"}}, volumes[2]]
+    }
+    words = ["Block devices", "nfs", "The claim x is not in the input"]
     assert all(word in note for word, note in zip(words, subject.notes, strict=True))
 
 
@@ -123,7 +154,7 @@ def test_what_a_pod_refers_to_comes_along_or_is_named(read, kind, needing):
 
     cleaned = {"apiVersion": "v1", "kind": kind, "metadata": {"name": "conf"}, "data": {"k": "dg==", "blank": ""}}
     assert subject.support == [cleaned]
-    with pytest.raises(UsageError, match=f"app.yaml:2: Pod web needs the {kind} conf"):
+    with pytest.raises(UsageError, match=f"app.yaml:2: Pod web: It needs the {kind} conf"):
         read(needing)
 
 
@@ -155,7 +186,7 @@ def test_support_comes_from_the_workloads_own_namespace(read):
 
     assert read(needing, other, unplaced, own)[0][0].support[0]["data"] == {"k": "shop"}
     assert read(needing, other, unplaced)[0][0].support[0]["data"] == {"k": "None"}
-    with pytest.raises(UsageError, match="it has one in blog"):
+    with pytest.raises(UsageError, match="one in the namespace blog"):
         read(needing, other)
 
 
@@ -178,15 +209,67 @@ def test_what_is_left_out_is_noted(read):
     plain = thing("Pod", "plain", spec={"containers": [APP]})
     meshed = thing("Pod", "meshed", spec=SPEC | {"initContainers": [INIT | {"restartPolicy": "Always"}]})
 
-    subjects, notes = read(thing("Service", "s\x1b"), plain, meshed, child, *[workload("Deployment")] * 2)
+    subjects, notes = read(thing("Ingress", "s\x1b"), plain, meshed, child, *[workload("Deployment")] * 2)
 
-    assert [each.source for each in subjects] == ["app.yaml:10"]
+    assert [each.source for each in subjects] == ["app.yaml:6", "app.yaml:10"]
     assert notes == [
-        "app.yaml:2: Service 's\\x1b' is left out: initlab does not use this kind.",
-        "app.yaml:4: Pod plain is left out: it has no init container.",
-        "app.yaml:6: Pod meshed is left out: it has no init container but sidecars, which are meant to restart.",
+        "app.yaml:2: Ingress 's\\x1b' is left out: initlab does not use this kind.",
         "app.yaml:8: Pod web is left out: it belongs to the Deployment web.",
     ]
+    assert [each.name for each in faults_for(subjects[0])] == [
+        "recreate the sandbox",
+        "kill the sidecar init",
+        "restart the kubelet",
+    ]
+
+
+def test_what_is_missing_blocks_only_its_workload_unless_a_role_may_create_it(read):
+    needing = pod(variable("secretKeyRef"), volumes=[{"name": "v", "configMap": {"name": "ca"}}])
+    role = thing("Role", "maker", rules=[{"resources": ["secrets"], "verbs": ["create"]}])
+
+    assert [len(each.obstacles) for each in read(needing, workload("Job"))[0]] == [2, 0]
+    assert read(needing, workload("Job"), role)[0][0].obstacles == [
+        "It needs the ConfigMap ca, which is not in the input."
+    ]
+
+
+@pytest.mark.parametrize(("value", "noted"), [("true", True), ("false", False)])
+def test_injection_is_noted(read, value, noted):
+    asking = pod()
+    asking["metadata"]["annotations"] = {"sidecar.istio.io/inject": value, "example.com/injected-by": "x"}
+
+    note = "Containers that a webhook would inject are not tested: sidecar.istio.io/inject."
+    assert read(asking)[0][0].notes == [note] * noted
+
+
+def test_hooks_take_their_turns_and_nothing_follows_one_that_is_checked(application):
+    plain = {"containers": [APP]}
+    found = application(
+        controller("Job", "after", plain, hook="post-install"),
+        controller("Job", "test", plain, hook="test"),
+        controller("Deployment", "web", SPEC),
+        controller("CronJob", "nightly", plain) | {"spec": workload("CronJob")["spec"]},
+        service("db", type="NodePort", clusterIP="10.0.0.1", ports=[{"port": 80, "nodePort": 30000}]),
+        controller("Job", "second", SPEC, hook="pre-install", weight=10),
+        controller("Job", "first", plain, hook="pre-upgrade, pre-install", weight=-5),
+    )
+    web, _, second = found.checked
+
+    assert [step.name for step in found.steps(web)] == ["first", "second", "db", "web", "after"]
+    assert [step.name for step in found.steps(second)] == ["first", "second"]
+    assert found.resources[0].manifest["spec"] == {"selector": {"app": "db"}, "ports": [{"port": 80}]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("true", "Write it like"), ("init: true", "no app container or sidecar init"), ("app: true", "a/app, b/app")],
+)
+def test_an_assertion_names_one_running_container(application, text, message):
+    workloads = application(*(controller("Deployment", name, SPEC) for name in "ab")).workloads
+
+    assert assertions.parse(" b/app:echo a: b", workloads) == assertions.Assertion(workloads[1], "app", "echo a: b")
+    with pytest.raises(UsageError, match=message):
+        assertions.parse(text, workloads)
 
 
 QUOTED_TEMPLATE = """kind: Pod
@@ -199,7 +282,7 @@ spec:
 """
 
 MISTAKES = {
-    "no workload": ([thing("Service", "web")], "(?s)no workload with an init container in app.yaml.*Service web"),
+    "no workload": ([thing("Ingress", "web")], "(?s)no workload with an init container in app.yaml.*Ingress web"),
     "quoted template": ([QUOTED_TEMPLATE], "app.yaml:8: .*template"),
     "envsubst": ([pod({"image": "shop:${TAG}"})], "template"),
     "Helm in a variable": ([pod({"env": [{"name": "A", "value": "{{ .Values.a }}"}]})], "template"),
@@ -233,12 +316,14 @@ def test_a_folder_and_standard_input_are_read_together(tmp_path, monkeypatch):
 
     with (tmp_path / "piped").open() as piped:
         monkeypatch.setattr(sys, "stdin", piped)
-        [subject], [note] = inputs.read([str(tmp_path), "-"])
+        found = inputs.read([str(tmp_path), "-"])
 
+    [subject], [note] = found.checked, found.left_out
     assert (subject.source, len(subject.support)) == ("<stdin>:1", 1)
     assert "overlays" in note
 
 
 def test_the_count_file_pod_is_taken_as_it_is():
-    [subject], notes = inputs.read([str(bundled("manifests") / "count-file-init.yaml")])
+    found = inputs.read([str(bundled("manifests") / "count-file-init.yaml")])
+    [subject], notes = found.checked, found.left_out
     assert (subject.kind, subject.name, subject.support, subject.notes, notes) == ("Pod", "count-file-init", [], [], [])

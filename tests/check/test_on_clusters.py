@@ -19,9 +19,18 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 COUNT_FILE = bundled("manifests") / "count-file-init.yaml"
 
 
+@pytest.fixture(autouse=True)
+def _results_go_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def archive(path, tag):
     busybox = (node_files.node_files() / "bin/busybox").read_bytes()
-    tree = {"bin": None, "bin/busybox": busybox, **{f"bin/{name}": "busybox" for name in ("sh", "sleep", "tee")}}
+    tree = {
+        "bin": None,
+        "bin/busybox": busybox,
+        **{f"bin/{name}": "busybox" for name in ("sh", "sleep", "tee", "mkdir")},
+    }
     path.write_bytes(images.archive_of({tag: (tree, {"Env": ["PATH=/bin"]})}))
     return path
 
@@ -56,23 +65,27 @@ def test_the_count_file_pod_fails_and_its_twin_survives_from_any_source(registry
     ran = initlab("check", COUNT_FILE, "-", *sources, stdin=f"{twin}---\n{json.dumps(job)}")
 
     ran.expect(1, f"Pulled {registry}/shop:1")
-    _, broken, *sound = (" ".join(each.split()) for each in ran.out.split("\n\n"))
+    _, broken, *sound, _ = (" ".join(each.split()) for each in ran.out.split("\n\n"))
     assert "DOES NOT SURVIVE" in broken
     assert "init did not run again" in broken
+    assert "initlab's own, from Debian's busybox, stands in" in broken
     assert broken.count("FAILED with exit code 1") == 2
     assert "| the count file is there already" in broken
     assert len(sound) == 2
     assert all(": survives" in each and each.count("and succeeded") == 2 for each in sound)
 
 
-def test_a_secret_in_a_failed_inits_log_is_hidden():
+def test_the_real_busybox_is_preferred_and_a_secret_in_a_failed_inits_log_is_hidden(registry, tmp_path):
+    real = archive(tmp_path / "real.tar", "real:1")
+    run([binaries.tool("crane", "crane"), "push", real, f"{registry}/library/busybox:1.35"]).expect(0)
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"KEY": "open-sesame-77"}}
     pod = yaml.safe_load(COUNT_FILE.read_text())
     init = pod["spec"]["initContainers"][0]
     init |= {"envFrom": [{"secretRef": {"name": "db"}}], "command": ["sh", "-c", "echo as $KEY; mkdir /ledger/done"]}
 
-    ran = initlab("check", "-", stdin=json.dumps([secret, pod]))
+    ran = initlab("check", "-", stdin=json.dumps([secret, pod]), env={"INITLAB_DOCKER_HUB_MIRROR": registry})
 
+    assert "stands in" not in ran.expect(1, "Pulled docker.io/library/busybox:1.35").text
     assert "sesame" not in ran.expect(1, "| as (hidden by initlab)").text
 
 
@@ -86,12 +99,12 @@ def test_a_workload_that_cannot_start_is_not_staged():
     pod = yaml.safe_load(COUNT_FILE.read_text())
     pod["spec"]["containers"][0]["resources"] = {"requests": {"cpu": "4000"}}
 
-    initlab("check", "-", stdin=json.dumps(pod)).expect(3, "COULD NOT BE STAGED", "Insufficient cpu")
+    initlab("check", "-", stdin=json.dumps(pod)).expect(3, "COULD NOT BE SET UP", "Insufficient cpu")
 
 
 def test_an_image_that_cannot_be_had_is_named_before_any_cluster_starts(registry, tmp_path):
     for image in (f"{registry}/absent:1", "127.0.0.1:1/shop:1"):
         ran = initlab("check", COUNT_FILE, f"--image=busybox:1.35={image}")
-        assert "Running" not in ran.expect(3, f"The image {image} cannot be had", "--image-archive").out
+        assert "Running" not in ran.expect(3, f"The image {image} is not available", "--image-archive").out
     initlab("check", COUNT_FILE, "--image-archive", COUNT_FILE).expect(2, "is no image archive")
     initlab("check", COUNT_FILE, "--image=other=busybox:1.35").expect(2, "which no workload uses")

@@ -38,6 +38,7 @@ def test_two_clusters_from_up_to_down(enclosure, here, tmp_path):
 
     here("list").expect(0, "Clusters that are up", f"{OLD}-containerd-local", f"{NEW}-containerd-local")
     here("shell").expect(2, "Several clusters are up")
+    assert ["coredns" in here("shell", each, "-c", "ps ax").out for each in (OLD, NEW)] == [False, True]
     here("shell", "1.20", "-c", f"kubectl -n {namespace} get pods; exit 5").expect(5, "count-file-init", "Init:")
     here("shell", "1.20", stdin="kubectl version --client --short\n").expect(0, f"v{OLD}")
     here("prune", "--cluster", OLD, "--yes").expect(0, "spare", "count-file-init/init", "0 removed")

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...errors import CommandError
 from ...node_ops.shell import Shell
 from ...supply import binaries as supplied
-from ...supply.node_settings import BRIDGE, POD_NETWORK
+from ...supply.node_settings import POD_NETWORK
 from ...target import Target
 
 NETWORK, API_ADDRESS, DNS_ADDRESS = "10.96.0.0/16", "10.96.0.1", "10.96.0.10"
@@ -51,7 +51,7 @@ def files(kubeconfig: str, oom_score: int) -> dict[str, str]:
 
 def prepare_network(shell: Shell) -> None:
     """Both are settings of the node's own network namespace."""
-    shell.run(["ip", "address", "add", f"{DNS_ADDRESS}/32", "dev", BRIDGE, "scope", "link"])
+    shell.run(["ip", "address", "add", f"{DNS_ADDRESS}/32", "dev", "lo"])
     shell.run(["tee", "/proc/sys/net/ipv4/ip_forward"], b"1")
 
 
