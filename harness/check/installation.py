@@ -61,6 +61,8 @@ class Installation:
         claims = storage.claim_names(pod_spec(manifest) or {}).values() if self._provider == "local" else ()
         for needed in (*workload.support, *map(storage.claim, claims)):
             self._create(needed)
+        if account := next((each for each in workload.support if each["kind"] == "ServiceAccount"), None):
+            self._stage.namespace.wait_usable(account["metadata"]["name"])
         return self._create(manifest)
 
     def _create_beside(self, step: Workload | Resource) -> bool:

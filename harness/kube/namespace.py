@@ -101,15 +101,17 @@ class Namespace:
             self._created.append(f"{self.collection(manifest)}/{created['metadata']['name']}")
         return created
 
-    def wait_usable(self) -> None:
-        self.wait(self._takes_pods, "the namespace's default service account", every=0.2)
+    def wait_usable(self, account: str = "default") -> None:
+        self.wait(lambda: self._takes_pods(account), f"the namespace's service account {account}", every=0.2)
 
-    def _takes_pods(self) -> bool:
+    def _takes_pods(self, account: str) -> bool:
         """A new namespace's service account, and its token, come a little later. Controllers would back off."""
+        pod = self.fit(manifests.canary())
+        pod["spec"]["serviceAccountName"] = account
         try:
-            self.api.request("POST", f"{self.path}/pods", self.fit(manifests.canary()), dryRun="All")
+            self.api.request("POST", f"{self.path}/pods", pod, dryRun="All")
         except ApiError as error:
-            return 'serviceaccount "default" not found' not in error.message and "No API token" not in error.message
+            return f'serviceaccount "{account}" not found' not in error.message and "No API token" not in error.message
         return True
 
     def _delete(self, path: str, **query: Any) -> None:

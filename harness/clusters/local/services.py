@@ -6,7 +6,7 @@ from pathlib import Path
 from ...errors import CommandError
 from ...node_ops.shell import Shell
 from ...supply import binaries as supplied
-from ...supply.node_settings import POD_NETWORK
+from ...supply.node_settings import BRIDGE, POD_NETWORK
 from ...target import Target
 
 NETWORK, API_ADDRESS, DNS_ADDRESS = "10.96.0.0/16", "10.96.0.1", "10.96.0.10"
@@ -50,9 +50,11 @@ def files(kubeconfig: str, oom_score: int) -> dict[str, str]:
 
 
 def prepare_network(shell: Shell) -> None:
-    """Both are settings of the node's own network namespace."""
+    """All these are settings of the node's own network namespace."""
     shell.run(["ip", "address", "add", f"{DNS_ADDRESS}/32", "dev", "lo"])
     shell.run(["tee", "/proc/sys/net/ipv4/ip_forward"], b"1")
+    # Redirects would use up the allowance of ICMP messages, with which a Service that has no pods refuses connections.
+    shell.run(["tee", *(f"/proc/sys/net/ipv4/conf/{each}/send_redirects" for each in ("all", BRIDGE))], b"0")
 
 
 def is_ready(shell: Shell, daemon: str) -> bool:
