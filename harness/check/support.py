@@ -100,7 +100,7 @@ class _Gatherer:
                 continue
             what = f"key {shown(key)} of the {kind} {shown(source.name)}"
             if source.optional:
-                self.notes.append(f"The optional {what} is not in the input, so the pod goes without.")
+                self.notes.append(f"The pod goes without the optional keys that the {kind} {shown(source.name)} lacks.")
             else:
                 self.missing.append(f"the {what}")
 

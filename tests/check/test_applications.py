@@ -16,7 +16,7 @@ pytestmark = pytest.mark.real
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SANDBOX = "recreate the sandbox"
 WEB = controller("StatefulSet", "web", spec(app=container("web", "echo ok > /tmp/index.html; httpd -f -h /tmp")))
-ROLE = thing("ClusterRole", "reader", rules=[{"apiGroups": [""], "resources": ["nodes"], "verbs": ["list"]}])
+ROLE = thing("ClusterRole", "reader", rules=[{"apiGroups": ["a.invalid"], "resources": ["toys"], "verbs": ["list"]}])
 
 
 def check(objects, out, *flags, status):
@@ -146,12 +146,16 @@ def test_the_walk_through_with_postgresql(postgres, tmp_path, safe):
 def test_an_init_container_reaches_the_api_with_its_own_roles_on_two_versions(postgres, tmp_path):
     ask = (
         "cd /var/run/secrets/kubernetes.io/serviceaccount; "
-        'curl -sSf --cacert ca.crt -H "Authorization: Bearer $(cat token)" https://kubernetes.default.svc/api/v1/nodes'
+        'curl -sSf --cacert ca.crt -H "Authorization: Bearer $(cat token)" '
+        "https://kubernetes.default.svc/apis/a.invalid/v1/toys"
     )
     accounts = [{"kind": "ServiceAccount", "name": "robot", "namespace": "shop"}]
     role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "reader"}
     pod = thing("Pod", "asks", spec=spec(container("ask", ask, image="postgres:15"), serviceAccountName="robot"))
-    objects = [pod, ROLE, thing("ClusterRoleBinding", "reader", roleRef=role, subjects=accounts)]
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    toys = {"group": "a.invalid", "scope": "Cluster", "names": {"plural": "toys", "kind": "Toy"}, "versions": [version]}
+    definition = thing("CustomResourceDefinition", "toys.a.invalid", apiVersion="apiextensions.k8s.io/v1", spec=toys)
+    objects = [pod, definition, ROLE, thing("ClusterRoleBinding", "reader", roleRef=role, subjects=accounts)]
 
     _, answer = check(objects, tmp_path, f"--kube={OLD},{NEW}", f"--image-archive={postgres}", status=0)
 
