@@ -14,7 +14,9 @@ def kubelet_config(target: Target) -> dict[str, Any]:
         "eventRecordQPS": 200,
         "eventBurst": 400,
         # Older kubelets report Ready only at their second look at the node, 10 s after the first.
-        "nodeStatusUpdateFrequency": "1s",
+        # It is also the time-out of that call. Kubelets before 1.23 drop every watch when it passes, and a busy
+        # node may not recover from making them all again.
+        "nodeStatusUpdateFrequency": "1s" if target.kubelet_release >= (1, 23) else "5s",
         "nodeStatusReportFrequency": "1m",
     }
     if target.kubelet_release >= (1, 35):

@@ -25,6 +25,7 @@ EVERYWHERE = {"last_app_restarts_after_removal"}
 def core(tmp_path_factory):
     out = tmp_path_factory.mktemp("core")
     arguments = ["-m", "core", "--exact", "--kube", "v1.20,", NEW, "--runtime", "containerd,docker", "--out", out]
+    arguments += ["-n14", "--max-clusters=5"]  # other test files share the machine
     return initlab("run", *arguments, cwd=out), out
 
 

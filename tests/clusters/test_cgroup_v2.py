@@ -9,7 +9,7 @@ import pytest
 
 from support.clusters import NEW, OLD
 from support.command import cells, initlab, results, verdicts
-from support.guest import SLOW, booted
+from support.guest import SLOW, STOCK_HEARTBEAT, booted
 
 pytestmark = [pytest.mark.real, pytest.mark.long]
 
@@ -31,7 +31,7 @@ def out(tmp_path_factory):
     initlab("fetch", *NEWEST).expect(0)
     with booted(tmp_path_factory.mktemp("guest")) as guest:
         for name, arguments in RUNS.items():
-            print(guest.initlab("run", *arguments, "--exact", SLOW, f"--out={name}").text)
+            print(guest.initlab("run", *arguments, "--exact", SLOW, STOCK_HEARTBEAT, f"--out={name}").text)
         guest.run(["sh", "-c", "sleep 5; find /sys/fs/cgroup -name 'initlab-*' > leftovers"]).expect(0)
     return guest.shared
 

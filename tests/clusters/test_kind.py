@@ -16,7 +16,7 @@ from initlab.kube.manifests import BUSYBOX
 from initlab.supply import binaries, cache, kind_image, node_files
 from support.clusters import NEW, OLD
 from support.command import INITLAB, cells, initlab, results
-from support.guest import SLOW, booted
+from support.guest import SLOW, STOCK_HEARTBEAT, booted
 
 pytestmark = [pytest.mark.real, pytest.mark.long]
 
@@ -24,7 +24,7 @@ HERE = Path(__file__).parent
 REMOVAL, PROXY = "removed_init_not_rerun", "init_leaves_created_state"
 CORE = [REMOVAL, "removed_init_keeps_hosts_edit", "oom_init_fails_pod"]
 IMAGE = "mirror.invalid/busybox:2"
-RUN = ["run", "--provider=kind", "--exact", "-n0", SLOW, "--kubelet-config=nodeStatusUpdateFrequency=10s"]
+RUN = ["run", "--provider=kind", "--exact", "-n0", SLOW, STOCK_HEARTBEAT]
 
 
 class Engine:

@@ -26,6 +26,7 @@ KERNEL_COMMAND_LINE = Path("/proc/cmdline")
 
 # An emulated CPU is about ten times slower.
 SLOW = "--timeout-scale=4"
+STOCK_HEARTBEAT = "--kubelet-config=nodeStatusUpdateFrequency=10s"
 
 _SUITE = "trixie"
 _FASTER = "mitigations=off init_on_alloc=0 highres=off preempt=none norandmaps psi=0 audit=0 apparmor=0"
