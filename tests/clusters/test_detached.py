@@ -70,8 +70,8 @@ def assert_no_way_in(enclosure, kubeconfig):
     as_user(USER, "cat", kubeconfig).expect(0, "https://127.0.0.1:")
     as_user(OTHER_USER, "cat", kubeconfig).expect(1, "Permission denied")
     processes = enclosure.processes()
-    daemons = [pid for pid, line in processes.items() if re.match(r"etcd|kube|containerd ", line)]
-    assert len(daemons) == 12
+    daemons = [pid for pid, line in processes.items() if re.match(r"etcd|kube|coredns|containerd ", line)]
+    assert len(daemons) == 14  # the cluster from `up` has Services
     for pid in daemons:  # what they listen on is in a network, and a file system, of their own
         assert Path(f"/proc/{pid}/ns/net").readlink() != Path("/proc/self/ns/net").readlink()
         as_user(OTHER_USER, "ls", f"/proc/{pid}/root/run").expect(2, "Permission denied")
