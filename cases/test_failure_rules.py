@@ -128,7 +128,7 @@ def test_deletion_during_init(apply, expect):
 
     https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination
     """
-    pod = apply("init-ends-on-sigterm.yaml").wait_for_runs("init", 1)
+    pod = apply("init-ends-on-sigterm.yaml").wait_state("init", "running").wait_for_runs("init", 1)
 
     pod.delete()
 

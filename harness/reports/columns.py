@@ -16,11 +16,13 @@ def family(entry: TargetEntry) -> str:
 
 def _heading(results: Results, entry: TargetEntry) -> str:
     """A target that never started has no cgroup mode. It stays among its kin, if these agree on one."""
+    if entry.measured:
+        return family(entry)
     kin = [
         each for each in results.targets.values() if family(each.model_copy(update={"cgroup": None})) == family(entry)
     ]
     headings = {family(each) for each in kin if each.measured}
-    return headings.pop() if not entry.measured and len(headings) == 1 else family(entry)
+    return headings.pop() if len(headings) == 1 else family(entry)
 
 
 def families(results: Results) -> dict[str, dict[str, str]]:
