@@ -52,6 +52,7 @@ class Note:
     text: str = ""
     pod: str = ""
     container: str = ""
+    action: tuple[str, ...] = ()  # a verb and its arguments, if it changed something; see export/script.py
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,23 @@ import typer
 from .. import __version__
 from ..errors import InitlabError, explain
 from ..interrupts import keep_interrupts
-from . import bisect, bugs, check, clean, diagnose, doctor, fetch, listing, prune, report, run, up, verify
+from . import (
+    bisect,
+    bugs,
+    check,
+    clean,
+    diagnose,
+    doctor,
+    explore,
+    export,
+    fetch,
+    listing,
+    prune,
+    report,
+    run,
+    up,
+    verify,
+)
 
 _INTERRUPTED = 130
 
@@ -39,6 +55,8 @@ def _root(
 app.command("run")(run.run)
 app.command("verify")(verify.verify)
 app.command("bisect")(bisect.bisect)
+app.command("explore")(explore.explore)
+app.command("export")(export.export)
 app.command("report")(report.report)
 app.command("diagnose")(diagnose.diagnose)
 app.command("check")(check.check)

@@ -1,7 +1,7 @@
 """Gather what a reader needs to believe a verdict. A dead cluster yields less, but never an exception."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,10 @@ class _Dumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
+def as_yaml(manifests: Iterable[object]) -> str:
+    return yaml.dump_all(manifests, None, _Dumper, sort_keys=False)
+
+
 def _events(stage: Stage) -> str:
     lines = []
     for each in stage.namespace.api.get(f"{stage.namespace.path}/events")["items"]:
@@ -37,7 +41,7 @@ def _events(stage: Stage) -> str:
 def _sources(stage: Stage) -> Iterator[tuple[str, Callable[[], str]]]:
     namespace = stage.namespace
     history, pods = namespace.recorder.history(), list(namespace.recorder.latest.values())
-    yield ("manifest.yaml", lambda: yaml.dump_all(map(emptied, namespace.applied), None, _Dumper, sort_keys=False))
+    yield "manifest.yaml", lambda: as_yaml(map(emptied, namespace.applied))
     yield "timeline.json", lambda: history.model_dump_json(indent=1)
     yield "timeline.txt", lambda: timeline_text(history)
     listing = {"apiVersion": "v1", "kind": "List", "items": [pod.object for pod in pods]}

@@ -5,10 +5,12 @@ from contextlib import suppress
 
 import allure
 
-from ..errors import StagingError
+from ..errors import StagingError, Unsupported
 from ..kube.hangs import Subject, eventually_holds
 from ..kube.namespace import Namespace
+from ..kube.pods import Pod
 from ..verdicts.judging import Check
+from ..verdicts.rules import RULES
 from ..waiting import holds, scaled
 
 # The kubelet restarts a container at once, then after 10 s, then after 20 s more.
@@ -46,6 +48,20 @@ class Expect:
         with self._namespace.recorder.step(f"wait for {name}, or for {scaled(within):.0f} s without progress"):
             passed = eventually_holds(look, subject, scaled(within))
         return self(name, passed, subject)
+
+    def rule(self, name: str, pod: Pod, within: float = _BEYOND_BACK_OFF) -> bool:
+        """Check one of initlab's rules on the pod's history. One about the present fails as `eventually` does."""
+        if name not in RULES:
+            raise StagingError(f"There is no rule {name!r}.", f"The rules are {', '.join(RULES)}.")
+        if self._namespace.files is None:
+            raise Unsupported("The case checks a rule, which needs access to the node.")
+
+        def violation() -> str | None:
+            return next(RULES[name].violations(self._namespace.recorder.history(pod.now.uid), pod.now), None)
+
+        came_to_hold = RULES[name].eventual and eventually_holds(lambda: violation() is None, pod, scaled(within))
+        found = None if came_to_hold else violation()
+        return self(name, found is None, f"{found}. {pod}" if found else "")
 
     def staged(self, condition: object, what: str) -> None:
         """Insist on a precondition. If it does not hold, the verdict is `error`."""

@@ -5,6 +5,7 @@ import itertools
 import shlex
 import shutil
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -20,7 +21,8 @@ from ..reports.pages import html
 from ..request import Request, flag_name
 from ..target import Target
 from ..verdicts import reading
-from ..verdicts.results import FILE_NAME, Planned, Result, Results, TargetEntry
+from ..verdicts.known_bugs import Bug
+from ..verdicts.results import FILE_NAME, CaseEntry, Planned, Result, Results, TargetEntry
 from .attempt import Outcome
 from .plan import Cell, Plan
 
@@ -46,12 +48,12 @@ def new_directory() -> Path:
 def _holds_our_results(directory: Path) -> bool:
     with contextlib.suppress(UsageError):
         results = reading.read(directory)
-        return bool(results.initlab and results.started and results.planned)
+        return bool(results.initlab and results.started and (results.planned or results.targets))
     return False
 
 
-def _clear_earlier_run(directory: Path) -> None:
-    present = [directory / name for name in _OURS if (directory / name).exists()]
+def _clear_earlier_run(directory: Path, ours: Sequence[str]) -> None:
+    present = [directory / name for name in ours if (directory / name).exists()]
     if present and not _holds_our_results(directory):
         raise UsageError(f"{present[0]} is in the way, and initlab did not write it.", "Choose another --out.")
     for path in reversed(present):  # the results file last: it shows that the rest is ours
@@ -74,10 +76,11 @@ def _target_entry(target: Target) -> TargetEntry:
 
 
 class Output:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, also_owned: Sequence[str] = ()) -> None:
         self._request, self._command, self._began = plan.matrix.request, plan.command, time.monotonic()
+        self._ours = (*_OURS, *also_owned)
         self._claim(self._request.out)
-        used = {cell.target.id for cell in plan.cells.values()}
+        used = {cell.target.id for cell in plan.cells.values()} or {target.id for target in plan.matrix.targets}
         self.results = Results(
             initlab=__version__,
             started=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -86,8 +89,19 @@ class Output:
             bugs={bug.id: bug for bug in plan.matrix.known_bugs if bug.cases.keys() & plan.cases.keys()},
             planned=[Planned(case=c.case, target=c.target.id, attempt=c.attempt) for c in plan.cells.values()],
         )
+        self._start_file()
+
+    def _start_file(self) -> None:
         self._file = GrowingFile(self.directory / FILE_NAME)
-        self._append(self.results.model_dump_json(exclude={*_CHANGING, "results"})[:-1] + ',"results":[')
+        ended = ",".join(each.model_dump_json() for each in self.results.results)
+        self._append(self.results.model_dump_json(exclude={*_CHANGING, "results"})[:-1] + f',"results":[{ended}')
+
+    def extend(self, entry: CaseEntry, cells: Sequence[Cell], bugs: Sequence[Bug]) -> None:
+        """Plan one more case."""
+        self.results.cases[cells[0].case] = entry
+        self.results.bugs |= {bug.id: bug for bug in bugs}
+        self.results.planned += [Planned(case=cell.case, target=cell.target.id) for cell in cells]
+        self._start_file()
 
     def _claim(self, out: str | None) -> None:
         try:
@@ -102,7 +116,7 @@ class Output:
                 f"Cannot write results to {out or _DEFAULT_PARENT}: {error.strerror}.", "Choose another --out."
             ) from error
         try:
-            _clear_earlier_run(self.directory)
+            _clear_earlier_run(self.directory, self._ours)
         except UsageError:
             self._unlock()
             raise
@@ -156,6 +170,6 @@ class Output:
             write_atomically(self.directory / "junit.xml", junit(self.results))
             write_atomically(self.directory / "report.html", html(self.results, self.directory))
         finally:
-            for path in (self.directory / name for name in _OURS):
+            for path in (self.directory / name for name in self._ours):
                 give_to_sudo_user(path, *path.rglob("*"))
             self._unlock()

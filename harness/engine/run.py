@@ -1,5 +1,6 @@
 """Carry out a plan: hand out its cells, lease their clusters, and store their verdicts. Every command comes here."""
 
+import math
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -11,6 +12,7 @@ from ..clusters import providers
 from ..clusters.detached import Detached
 from ..errors import UsageError
 from ..reports import terminal
+from ..request import Request
 from ..target import machine_memory
 from ..verdicts.results import Results
 from ..waiting import cancelling
@@ -34,13 +36,20 @@ class Finished:
     interrupted: bool = False
 
 
-def _room(plan: Plan, per_core: int, per_target: int, share_of_memory: float, size: float) -> int:
-    columns, memory = len(plan.matrix.targets) * plan.matrix.request.repeat, machine_memory() * share_of_memory
-    return max(1, min(per_core * (os.cpu_count() or 1), per_target * columns, int(memory / size)))
+def _room(per_core: int, useful: float, share_of_memory: float, size: float) -> int:
+    return max(1, int(min(per_core * (os.cpu_count() or 1), useful, machine_memory() * share_of_memory / size)))
+
+
+def _columns(plan: Plan) -> int:
+    return len(plan.matrix.targets) * plan.matrix.request.repeat
 
 
 def most_workers(plan: Plan) -> int:
-    return _room(plan, _WORKERS_PER_CORE, _WORKERS_PER_TARGET, 0.25, _WORKER_BYTES)
+    return _room(_WORKERS_PER_CORE, _WORKERS_PER_TARGET * _columns(plan), 0.25, _WORKER_BYTES)
+
+
+def most_clusters(request: Request, useful: float = math.inf) -> int:
+    return request.max_clusters or _room(_CLUSTERS_PER_CORE, useful, 0.5, _CLUSTER_BYTES)
 
 
 class Run:
@@ -50,7 +59,7 @@ class Run:
         self._plan, self._say, request = plan, say, plan.matrix.request
         clusters = {cell_id: cell.cluster for cell_id, cell in plan.cells.items()}
         count = len(set(clusters.values()) - {None})
-        most = request.max_clusters or _room(plan, _CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, 0.5, _CLUSTER_BYTES)
+        most = most_clusters(request, _CLUSTERS_PER_TARGET * _columns(plan))
         if request.keep and count > most:
             raise UsageError(
                 f"--keep would leave {count} clusters up, and there is room for {most}.",

@@ -25,7 +25,8 @@ class Apply:
         """Create the objects in order, and return a handle on the last."""
         namespace = self._namespace
         for each in self.load(manifest):
-            with namespace.recorder.step(f"apply {each['kind']} {each.get('metadata', {}).get('name', '')}"):
+            action = ["apply", each["kind"], each.get("metadata", {}).get("name", "")]
+            with namespace.recorder.step(" ".join(action), action=action):
                 created = namespace.create(each)
         if created["kind"] == "Pod":
             return Pod(namespace, created["metadata"]["uid"])

@@ -4,6 +4,7 @@ from typing import Any
 
 from .api import Json
 from .namespace import Namespace
+from .recorder import request_action
 
 
 class CaseApi:
@@ -27,7 +28,7 @@ class CaseApi:
         if of_secrets and body:
             self._hide_secrets(body)
         if method != "GET":
-            self._namespace.recorder.note("step", f"{method} {path}")
+            self._namespace.recorder.note("step", f"{method} {path}", action=request_action(method, path, body))
         answer = self._namespace.api.request(method, path, body, "application/json", **query)
         if of_secrets:
             self._hide_secrets(answer)

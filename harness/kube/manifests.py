@@ -67,6 +67,18 @@ def other_name(image: str, image_id: str) -> str | None:
     return pinned if "@" in pinned and pinned != image else None
 
 
+def unfitted(manifest: Json) -> Json:
+    """A copy without the namespace, the node and the sync volume that `fitted` gave it."""
+    manifest = copy.deepcopy(manifest)
+    manifest["metadata"].pop("namespace", None)
+    spec = pod_spec(manifest) or {}
+    spec.pop("nodeName", None)
+    for holder, key in ((spec, "volumes"), *((each, "volumeMounts") for each in containers_of(spec))):
+        if own := [each for each in holder.pop(key, []) if each["name"] != SYNC_VOLUME]:
+            holder[key] = own
+    return manifest
+
+
 def fitted(manifest: Json, namespace: str, *, image: str | None = None, node: str | None = None) -> Json:
     """A copy for `namespace`, with the sync volume, `image` in place of busybox, and pinned to `node`."""
     manifest = copy.deepcopy(manifest)

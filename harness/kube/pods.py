@@ -1,6 +1,7 @@
 """The handle that a case holds on one pod."""
 
 import re
+import shlex
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -8,10 +9,11 @@ from typing import Self
 
 from ..errors import CommandError, StagingError, Unsupported
 from ..history import ContainerStatus
-from ..waiting import holds, poll
+from ..waiting import holds, poll, scaled
 from .api import ApiError, Json
 from .manifests import containers_of, other_name
 from .namespace import Namespace
+from .recorder import request_action
 from .snapshots import Snapshot
 from .sync_proof import PodSync
 
@@ -109,19 +111,26 @@ class Pod:
         """A file in a volume of the pod. A missing file reads as empty."""
         if self._namespace.files:
             return self._namespace.files.read(self.now, path)
-        return self.exec(self._running_with(path), "sh", "-c", READ_SCRIPT, "sh", path)
+        return self._exec(self._running_with(path), "sh", "-c", READ_SCRIPT, "sh", path)
 
-    def touch(self, path: str) -> None:
+    def touch(self, path: str, *, if_alive: bool = False) -> None:
         """Make a file in a volume of the pod, as a signal to a container that looks out for it."""
-        with self._namespace.recorder.step(f"create {path}", self.name):
-            if self._namespace.files:
-                self._namespace.files.touch(self.now, path)
-                return
+        with self._namespace.recorder.step(f"create {path}", self.name, ["touch", path]):
             try:
-                self.exec(self._running_with(path), "touch", path)
-            except CommandError as error:
-                if error.status != _KILLED:  # the container may obey the signal, and end, before `touch` has
+                self._touch(path)
+            except StagingError:  # the volumes of a pod that is ending may go before its status says so
+                if not (if_alive and poll(lambda: self.now.finished or self.deleted, scaled(30))):
                     raise
+
+    def _touch(self, path: str) -> None:
+        if self._namespace.files:
+            self._namespace.files.touch(self.now, path)
+            return
+        try:
+            self._exec(self._running_with(path), "touch", path)
+        except CommandError as error:
+            if error.status != _KILLED:  # the container may obey the signal, and end, before `touch` has
+                raise
 
     def _running_with(self, path: str) -> str:
         now = self.now
@@ -132,6 +141,12 @@ class Pod:
         raise StagingError(f"No running container of pod {self.name} mounts {path}, and there is no node access.")
 
     def exec(self, container: str, *argv: str) -> str:
+        self._namespace.recorder.note(
+            "step", f"run {shlex.join(argv)[:60]} in {container}", self.name, action=["exec", container, *argv]
+        )
+        return self._exec(container, *argv)
+
+    def _exec(self, container: str, *argv: str) -> str:
         return self._namespace.api.execute(self.path, container, argv).decode(errors="replace")
 
     def logs(self, container: str) -> str:
@@ -180,6 +195,9 @@ class Pod:
 
         return self.wait_for(written, f"{container} to have run {times(count)}")
 
+    def wait_for_line(self, line: str) -> Self:
+        return self.wait_for(lambda: line in self.ledger, f"the line {line!r} in the ledger")
+
     def wait_running_for(self, container: str, seconds: float) -> Self:
         """Until the container's present run has lasted that long."""
 
@@ -193,7 +211,7 @@ class Pod:
 
     def settle(self) -> Self:
         """Prove that the kubelet has synced this pod since now. Only then does "nothing happened" count."""
-        with self._namespace.recorder.step("prove that the kubelet has synced the pod", self.name):
+        with self._namespace.recorder.step("prove that the kubelet has synced the pod", self.name, ["sync"]):
             PodSync(self._namespace, self._uid, self.read).prove()
             self._catch_up()
         return self
@@ -208,7 +226,8 @@ class Pod:
             )
 
     def patch(self, change: Json) -> None:
-        self._namespace.api.request("PATCH", self.path, change)
+        with self._namespace.recorder.step("change the pod", self.name, request_action("PATCH", self.path, change)):
+            self._namespace.api.request("PATCH", self.path, change)
 
     def change_image(self, container: str) -> None:
         """Give the container another name for the image that it has, which to the kubelet is another image."""
@@ -230,11 +249,10 @@ class Pod:
         if "pods/resize" not in (each["name"] for each in api.get("/api/v1")["resources"]):
             raise Unsupported("This target cannot resize pods in place: its API has no pods/resize.")
         key = "containers" if role == "app" else "initContainers"
-        with self._namespace.recorder.step(f"resize {container}", self.name):
+        request = "PATCH", f"{self.path}/resize", {"spec": {key: [{"name": container, "resources": resources}]}}
+        with self._namespace.recorder.step(f"resize {container}", self.name, request_action(*request)):
             try:
-                api.request(
-                    "PATCH", f"{self.path}/resize", {"spec": {key: [{"name": container, "resources": resources}]}}
-                )
+                api.request(*request)
             except ApiError as error:
                 resizable = {name for amounts in resources.values() for name in amounts} <= {"cpu", "memory"}
                 if error.status == _INVALID and resizable and re.search(r"resources .*are (im)?mutable", error.message):
@@ -246,7 +264,7 @@ class Pod:
 
     def delete(self) -> None:
         """Begin to shut the pod down, with its own grace period."""
-        with self._namespace.recorder.fault("delete the pod", self.name):
+        with self._namespace.recorder.fault("delete the pod", self.name, action=["delete"]):
             self._namespace.api.request("DELETE", self.path)
             self._namespace.wait(lambda: self.deleted, "the deletion to show")
 

@@ -1,8 +1,9 @@
 """Write the history of one scenario: what the API showed, what the runtime ran, and what the scenario did."""
 
+import json
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -16,6 +17,10 @@ from .snapshots import Snapshot
 
 # Allure builds this at its first use, with no lock, and a second thread would find it half built.
 allure_commons.plugin_manager.get_plugin_manager()
+
+
+def request_action(method: str, path: str, body: Json | None = None) -> list[str]:
+    return ["request", method, path, json.dumps(body) if body else ""]
 
 
 class Recorder:
@@ -46,26 +51,30 @@ class Recorder:
         self.latest = self.latest | {snapshot.uid: snapshot}  # replaced, as other threads iterate over it
         self.changed.set()
 
-    def note(self, kind: str, text: str, pod: str = "", container: str = "", at: float = 0) -> None:
-        self.notes.append(Note(at or time.time(), kind, self.clean(text), pod, container))
+    def note(
+        self, kind: str, text: str, pod: str = "", container: str = "", at: float = 0, action: Sequence[str] = ()
+    ) -> None:
+        self.notes.append(
+            Note(at or time.time(), kind, self.clean(text), pod, container, tuple(map(self.clean, action)))
+        )
 
     @contextmanager
-    def step(self, text: str, pod: str = "") -> Iterator[None]:
-        self.note("step", text, pod)
+    def step(self, text: str, pod: str = "", action: Sequence[str] = ()) -> Iterator[None]:
+        self.note("step", text, pod, action=action)
         with allure.step(self.clean(text)):
             yield
 
     @contextmanager
-    def fault(self, text: str, pod: str = "", container: str = "") -> Iterator[None]:
+    def fault(self, text: str, pod: str = "", container: str = "", action: Sequence[str] = ()) -> Iterator[None]:
         """The body injects the fault and proves that it took effect. Only then is it in the history."""
         began = time.time()
         with allure.step(f"fault: {text}"):
             yield
-        self.note("fault", text, pod, container, began)
+        self.note("fault", text, pod, container, began, action)
 
-    def _states(self) -> Iterator[PodState]:
+    def _states(self, uid: str | None) -> Iterator[PodState]:
         last: dict[str, PodState] = {}
-        for pod in list(self.snapshots):
+        for pod in [each for each in list(self.snapshots) if uid in (None, each.uid)]:
             containers = tuple(replace(each, message=self.clean(each.message)) for each in pod.containers.values())
             status = "Deleted" if pod.deleted else pod.status
             state = PodState(0, "status", pod.name, pod.phase, status, pod.conditions, containers)
@@ -73,7 +82,9 @@ class Recorder:
                 last[pod.uid] = state
                 yield replace(state, time=pod.time)
 
-    def history(self) -> History:
-        events: list[PodState | Note] = [*self.notes, *self._states()]
+    def history(self, uid: str | None = None) -> History:
+        """With a `uid`, only that pod's states and executions."""
+        events: list[PodState | Note] = [*(() if uid else self.notes), *self._states(uid)]
         events.sort(key=lambda event: event.time)
-        return History(began=self.began, ended=time.time(), events=events, executions=list(self.executions.values()))
+        executions = [each for each in list(self.executions.values()) if uid in (None, each.pod_uid)]
+        return History(began=self.began, ended=time.time(), events=events, executions=executions)

@@ -31,6 +31,7 @@ class Rule:
     times: int | None
     seconds: float | None
     _namespace: Namespace
+    pod: str = ""  # how the names of the pods that it is for begin
     hits: int = 0
     _released: threading.Event = field(default_factory=threading.Event)
 
@@ -57,16 +58,16 @@ class CriProxy(grpc.GenericRpcHandler):
         self._server.add_insecure_port(f"unix:{socket}")
         self._server.start()
 
-    def fail(self, call: str, container: str | None = None, *, times: int | None = None) -> Rule:
+    def fail(self, call: str, container: str | None = None, *, times: int | None = None, pod: str = "") -> Rule:
         """Answer with an error. The runtime never sees the call."""
-        return self._add(Rule("fail", call, container, times, 0, self._namespace))
+        return self._add(Rule("fail", call, container, times, 0, self._namespace, pod))
 
     def delay(self, call: str, container: str | None = None, *, seconds: float, times: int | None = None) -> Rule:
         return self._add(Rule("delay", call, container, times, seconds, self._namespace))
 
-    def hold(self, call: str, container: str | None = None, *, times: int | None = None) -> Rule:
+    def hold(self, call: str, container: str | None = None, *, times: int | None = None, pod: str = "") -> Rule:
         """Until the rule is released. If the kubelet gives up first, the runtime never sees the call."""
-        return self._add(Rule("hold", call, container, times, None, self._namespace))
+        return self._add(Rule("hold", call, container, times, None, self._namespace, pod))
 
     def _add(self, rule: Rule) -> Rule:
         known = _CONTAINER_CALLS + (() if rule.container else _SANDBOX_CALLS)
@@ -75,8 +76,8 @@ class CriProxy(grpc.GenericRpcHandler):
         self._rules.append(rule)
         return rule
 
-    def require_every_rule_hit(self) -> None:
-        for rule in (each for each in self._rules if not each.hits):
+    def require_every_rule_hit(self, pod: str = "") -> None:
+        for rule in (each for each in self._rules if each.pod.startswith(pod) and not each.hits):
             raise StagingError(f"The fault did not take effect: no call matched the rule to {rule}.")
 
     def stop(self) -> None:
@@ -115,9 +116,9 @@ class CriProxy(grpc.GenericRpcHandler):
         pod, container = subject
         with self._lock:
             for rule in rules:
-                if rule.container in (None, container) and rule.hits != rule.times:
+                if pod.startswith(rule.pod) and rule.container in (None, container) and rule.hits != rule.times:
                     if not rule.hits:
-                        self._namespace.recorder.note("fault", str(rule), pod, container)
+                        self._namespace.recorder.note("fault", str(rule), pod, container, action=["cri-proxy"])
                     rule.hits += 1
                     return rule
         return None

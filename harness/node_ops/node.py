@@ -49,7 +49,7 @@ class Node:
 
     def _remove(self, containers: Sequence[Container]) -> None:
         for each in containers:
-            with self._recorder.fault(f"remove the exited container {each.name}", each.pod_name, each.name):
+            with self._recorder.fault(f"remove the exited container {each.name}", each.pod_name, each.name, ["remove"]):
                 self._runtime.remove(each.id)
                 self._wait_gone(each, 10, 0.2)
 
@@ -68,7 +68,9 @@ class Node:
         with self._recorder.step(f"wait for the kubelet to collect {name}", pod.name):
             for each in exited:
                 self._wait_gone(each, _COLLECTOR_SECONDS, 0.5)
-        self._recorder.note("fault", f"the kubelet collected the exited container {name}", pod.name, name)
+        self._recorder.note(
+            "fault", f"the kubelet collected the exited container {name}", pod.name, name, action=["collect"]
+        )
 
     def kill_container(self, pod: Pod, name: str, *more: str) -> None:
         """SIGKILL the running container of that name. Several die at once, so that none is restarted meanwhile."""
@@ -76,7 +78,8 @@ class Node:
         victims = {each.id: each.name for each in self.containers(pod, state="running") if each.name in names}
         for missing in sorted(set(names) - set(victims.values())):
             raise StagingError(f"The fault cannot take effect: pod {pod.name} has no running {missing}. {pod}")
-        with self._recorder.fault(f"kill {', '.join(names)}", pod.name, name), ThreadPoolExecutor(len(victims)) as pool:
+        fault = self._recorder.fault(f"kill {', '.join(names)}", pod.name, name, ["kill", *names])
+        with fault, ThreadPoolExecutor(len(victims)) as pool:
             list(pool.map(self._runtime.kill, victims))
             self._namespace.wait(
                 lambda: not {each.id for each in self.containers(pod, state="running")} & {*victims},
@@ -84,13 +87,24 @@ class Node:
                 30,
             )
 
+    def wait_running(self, pod: Pod, name: str) -> None:
+        """Until the runtime and the status agree on it. Just after a fault, the status alone may be stale."""
+
+        def agreed() -> bool:
+            status = pod.container(name)
+            return status.state == "running" and status.id in {
+                each.id for each in self.containers(pod, name, "running")
+            }
+
+        pod.wait_for(agreed, f"{name} to run")
+
     def wait_exited(self, pod: Pod, name: str) -> None:
         """By the runtime's word, so it works while the kubelet is down."""
         self._namespace.wait(lambda: not self.containers(pod, name, "running"), f"{name} to exit", every=0.2)
 
     def stop_sandbox(self, pod: Pod) -> None:
         """Stop the pod's sandbox and kill its containers, as `crictl stopp` would."""
-        with self._recorder.fault("stop the sandbox", pod.name):
+        with self._recorder.fault("stop the sandbox", pod.name, action=["stop-sandbox"]):
             self._stop_sandboxes({POD_UID: pod.now.node_uid})
 
     def _stop_sandboxes(self, labels: dict[str, str]) -> None:

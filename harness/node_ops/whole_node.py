@@ -78,17 +78,19 @@ class WholeNode(Node):
     def kubelet_down(self) -> Iterator[None]:
         """The kubelet is stopped while the body runs, and answers again when it has ended."""
         with self._down("kubelet", self._ask_kubelet):
-            self._recorder.note("fault", "stop the kubelet")
+            self._recorder.note("fault", "stop the kubelet", action=["service", "stop", "kubelet"])
             yield
-            self._recorder.note("step", "start the kubelet")
+            self._recorder.note("step", "start the kubelet", action=["service", "start", "kubelet"])
 
     def restart_kubelet(self) -> None:
-        with self._recorder.fault("restart the kubelet"), self._down("kubelet", self._ask_kubelet):
+        action = ["service", "restart", "kubelet"]
+        with self._recorder.fault("restart the kubelet", action=action), self._down("kubelet", self._ask_kubelet):
             pass
 
     def restart_runtime(self) -> None:
         """Containers go on running meanwhile."""
-        with self._recorder.fault(f"restart {self._machine.runtime_name}"):
+        name = self._machine.runtime_name
+        with self._recorder.fault(f"restart {name}", action=["service", "restart", name]):
             self._bounce_runtime()
 
     def _bounce_runtime(self) -> None:
@@ -97,7 +99,8 @@ class WholeNode(Node):
 
     def reboot(self) -> None:
         """A reboot as the kubelet finds it afterwards: itself and the runtime new, and the case's sandboxes dead."""
-        with self._recorder.fault("reboot the node"), self._down("kubelet", self._ask_kubelet):
+        action = ["reboot", self._machine.runtime_name]
+        with self._recorder.fault("reboot the node", action=action), self._down("kubelet", self._ask_kubelet):
             self._stop_sandboxes({NAMESPACE: self._namespace.name})
             self._bounce_runtime()
 
@@ -107,7 +110,7 @@ class WholeNode(Node):
         pod = self._namespace.fit(self._load(manifest)[-1])
         name = pod["metadata"]["name"]
         path, mirror = f"{_STATIC_PODS}/{self._namespace.name}-{name}.json", f"{name}-{self._node_name}"
-        with self._recorder.step(f"add the static pod {name}"):
+        with self._recorder.step(f"add the static pod {name}", action=["static-pod", "Pod", name]):
             self._static_pods.append(path)
             write_file(self._machine.shell, path, json.dumps(pod).encode())
             self._namespace.applied.append(pod)
@@ -138,7 +141,7 @@ class WholeNode(Node):
             node = self._namespace.api.get(f"/api/v1/nodes/{self._node_name}")
             return bool(node["status"]["allocatable"].get(resource) == str(count))
 
-        with self._recorder.step(f"offer {count} of {resource}"):
+        with self._recorder.step(f"offer {count} of {resource}", action=["device-plugin"]):
             self._device_plugin = DevicePlugin(shell.host_path(DIRECTORY), resource, count)
             self._namespace.wait(offered, f"the node to offer {resource}", every=0.3)
 

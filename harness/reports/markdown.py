@@ -22,12 +22,12 @@ _MOST_CHANGES = 50
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
 
 
-def _text(text: str) -> str:
+def plain(text: str) -> str:
     """One line that renders as it reads. The joiner after an @ keeps a quoted name from being notified."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split())).replace("@", "@&#8288;")
 
 
-def _code(text: str) -> str:
+def fenced(text: str) -> str:
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
@@ -49,12 +49,12 @@ def _cell(tally: Tally | None) -> str:
 def _grids(results: Results, cases: Iterable[str]) -> Iterator[str]:
     tallies = results.tallies()
     for title, heads in families(results).items():
-        rows = ([_text(case), *(_cell(tallies.get((case, target))) for target in heads)] for case in cases)
-        yield f"### {_text(title)}\n\n{_table(['Case', *map(_text, heads.values())], rows)}"
+        rows = ([plain(case), *(_cell(tallies.get((case, target))) for target in heads)] for case in cases)
+        yield f"### {plain(title)}\n\n{_table(['Case', *map(plain, heads.values())], rows)}"
 
 
 def _comparison(since: Sequence[Change]) -> Iterator[str]:
-    lines = [f"- **{kind}**: {_text(line)}" for kind, line in changes.lines(since)]
+    lines = [f"- **{kind}**: {plain(line)}" for kind, line in changes.lines(since)]
     if lines[_MOST_CHANGES:]:
         lines[_MOST_CHANGES:] = [f"- and {len(lines) - _MOST_CHANGES} more"]
     yield f"**{changes.headline(since)}**"
@@ -64,28 +64,28 @@ def _comparison(since: Sequence[Change]) -> Iterator[str]:
 def _check_rows(checks: Sequence[Check]) -> Iterator[list[str]]:
     for detail, group in by_detail(checks):
         for number, check in enumerate(group):
-            seen = "as above" if number and detail else _text(detail[:500])
-            yield [_text(check.name), "yes" if check.passed else "**NO**", seen]
+            seen = "as above" if number and detail else plain(detail[:500])
+            yield [plain(check.name), "yes" if check.passed else "**NO**", seen]
 
 
 def _finding(results: Results, folder: Path, finding: Finding) -> Iterator[str]:
     result = finding.example
-    yield f"### {WORDS[finding.state]}: {_text(finding.heading)}"
-    yield from (_text(paragraph[:_FILE_BYTES]) for paragraph in finding.paragraphs)
+    yield f"### {WORDS[finding.state]}: {plain(finding.heading)}"
+    yield from (plain(paragraph[:_FILE_BYTES]) for paragraph in finding.paragraphs)
     links = [link for name in result.bugs for link in results.bugs[name].links]
     yield "\n".join(f"- <{quote(link, safe=':/?#=&%+,;@')}>" for link in links)
     if finding.state == "skipped":
         return
     yield "<details><summary>What was expected and seen, and how to repeat it</summary>"
-    yield f"Case {_text(result.case)} on {_text(result.target)}: {result.verdict}."
-    yield from map(_text, results.cases[result.case].story.split("\n\n"))
+    yield f"Case {plain(result.case)} on {plain(result.target)}: {result.verdict}."
+    yield from map(plain, results.cases[result.case].story.split("\n\n"))
     if result.checks:
         yield _table(["Expected", "Held", "Seen"], _check_rows(result.checks))
     evidence = Evidence(folder, result)
     for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Recorder")):
         if file := evidence.tail(name, _FILE_BYTES):
             yield f"{title}{f', without its first {file.left_out:,} bytes' if file.left_out else ''}:"
-            yield _code(file.text)
+            yield fenced(file.text)
     yield "</details>"
 
 
@@ -105,7 +105,7 @@ def markdown(results: Results, folder: Path, since: Sequence[Change] | None = No
         _joined([f"## initlab: {size}", f"{totals(results)}.{cut_short}"]),
         _joined(_comparison(since) if since is not None else ()),
         grid,
-        _joined(["### Targets", _table(FACTS, ([*map(_text, row)] for row in fact_rows(results)))]),
+        _joined(["### Targets", _table(FACTS, ([*map(plain, row)] for row in fact_rows(results)))]),
         *(_joined(_finding(results, folder, finding)) for finding in urgent_first(results)),
     ]
     room, left_out = _MOST_CHARACTERS - _ROOM_FOR_THAT, 0

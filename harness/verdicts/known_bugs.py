@@ -13,6 +13,7 @@ from ..errors import UsageError, did_you_mean
 from ..files import bundled
 from ..target import CgroupMode, Facts, release
 from .shapes import Shape
+from .signatures import Signature
 
 FORMAT = 1
 
@@ -99,6 +100,7 @@ class Bug(_Strict):
     workaround: str = ""
     applies: list[Scope] = [Scope()]
     shapes: list[Shape] = [Shape(inits=1)]
+    signatures: list[Signature] = []
     measured: Measured = Measured()
     cases: dict[str, Signs] = Field(min_length=1)
 

@@ -1,0 +1,65 @@
+"""A run whose cells are not known when it starts. Each gets a cluster of its own, and only some are stored."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+
+from ..clusters import providers
+from ..verdicts.judging import judge
+from ..verdicts.known_bugs import Bug, Signs
+from ..verdicts.results import CaseEntry
+from .attempt import Assignment, Attempt, Outcome
+from .output import Output
+from .plan import Cell, Matrix, Plan
+from .pool import Pool
+from .run import most_clusters
+
+
+def _id(cell: Cell) -> str:
+    return f"{cell.case} on {cell.target.id}"
+
+
+class OpenRun:
+    """One thread calls its methods. `owned` names more files of the results directory that a new run replaces."""
+
+    def __init__(self, matrix: Matrix, owned: Sequence[str] = ()) -> None:
+        self.matrix, plan = matrix, Plan(matrix=matrix, cases={}, cells={})
+        self.most_clusters = most_clusters(matrix.request)
+        providers.fetch(matrix.targets)
+        with ExitStack() as undo:
+            self._output = undo.enter_context(closing(Output(plan, owned)))
+            self._pool = undo.enter_context(closing(Pool(lambda _: None)))
+            self.directory, self.results = self._output.directory, self._output.results
+            self._assignment = Assignment(plan=plan, out=self.directory, leases=self._pool.directory)
+            self.close = undo.pop_all().close
+
+    def begin(self, cell: Cell) -> Attempt:
+        self._assignment.plan.cells[_id(cell)] = cell
+        if not cell.skip:
+            self._pool.lease(_id(cell), _id(cell), cell.cluster_target, _id(cell))
+        return Attempt(self._assignment, _id(cell))
+
+    def end(self, cell: Cell) -> None:
+        del self._assignment.plan.cells[_id(cell)]
+        self._pool.release(_id(cell), spoiled=True)
+
+    def log(self, title, rows) -> None:
+        with (self.directory / "debug.log").open("a") as f:
+            for s, r in rows:
+                print(title, s, "=>", r if isinstance(r, str) else sorted(r), file=f)
+
+    def store(
+        self,
+        entry: CaseEntry,
+        cells: Sequence[Cell],
+        outcomes: Sequence[Outcome],
+        bugs: Iterable[Bug],
+        symptom: str,
+        also: list[str],
+    ) -> None:
+        """Add one case, with its cells. It shows these known bugs, which do not list it."""
+        case = cells[0].case
+        signs = {case: Signs(symptoms=[symptom], also=also)}
+        own = [bug.model_copy(update={"cases": self.results.bugs.get(bug.id, bug).cases | signs}) for bug in bugs]
+        self._output.extend(entry, cells, own)
+        for cell, outcome in zip(cells, outcomes, strict=True):
+            self._output.add(cell, Outcome(seen=outcome.seen, judgement=judge(case, outcome.seen, own)))

@@ -1,0 +1,1 @@
+"""`initlab explore`: generate pods and faults, judge what the kubelet does, and write a case for each finding."""

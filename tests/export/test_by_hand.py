@@ -1,0 +1,61 @@
+"""`initlab export` on real clusters.
+
+crictl is in no package that the tests can fetch. With one on PATH, the exported steps are also followed on a new node.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from initlab.node_ops.shell import write_file
+from initlab.supply import binaries
+from support.clusters import NEW, OLD, cluster
+from support.command import initlab
+
+pytestmark = pytest.mark.real
+
+# A `local` node has runit.
+SYSTEMCTL = b"""#!/bin/sh
+[ $1 = start ] || sv -w 30 down /etc/service/$2
+[ $1 = stop ] || { sv once /etc/service/$2; sleep 3; }
+"""
+
+
+def followed(directory, version):
+    with cluster(version) as live:
+        shell = live.machine.shell
+        for binary in (shutil.which("crictl"), binaries.kubectl(version)):
+            shutil.copy(binary, shell.host_path("/usr/local/bin"))
+        write_file(shell, "/usr/local/bin/systemctl", SYSTEMCTL)
+        Path(shell.host_path("/usr/local/bin/systemctl")).chmod(0o755)
+        shutil.copytree(directory, shell.host_path("/tmp/export"))
+        variables = ["KUBECONFIG=/etc/kubernetes/admin.conf", "CONTAINER_RUNTIME_ENDPOINT=unix:///run/cri.sock"]
+        return shell.run(["env", *variables, "sh", "-c", "/tmp/export/steps.sh > /tmp/said 2>&1; cat /tmp/said"]).decode()
+
+
+def test_an_export_has_the_manifest_the_steps_and_the_form(tmp_path):
+    initlab("export", "removed_init_not_rerun", "--kube", OLD, "--out", tmp_path).expect(0, "steps.sh, issue.md")
+
+    manifest, steps, issue = ((tmp_path / name).read_text() for name in ("manifest.yaml", "steps.sh", "issue.md"))
+    assert "count-file-init" in manifest
+    assert "initlab-sync" not in manifest
+    assert "containers count-file-init init exited | xargs -r crictl rm" in steps
+    assert all(text in issue for text in (manifest, steps, "init-ran-once failed", f"### Kubernetes version\n\n{OLD}"))
+    initlab("export", "init_runs_once", "--out", tmp_path).expect(2, "is not empty")
+
+
+if shutil.which("crictl"):
+
+    @pytest.mark.parametrize(
+        ("case", "version", "outcome"),
+        [
+            ("removed_init_not_rerun", OLD, "init\napp\ninit\n"),
+            ("all_inits_rerun_after_reboot", NEW, "first\nsecond\napp\n" * 2),
+            ("never_pod_ends_after_sandbox_loss", NEW, "PodInitializing"),
+        ],
+    )
+    def test_the_steps_show_what_the_case_saw(tmp_path, case, version, outcome):
+        initlab("export", case, "--kube", version, "--out", tmp_path).expect(0)
+
+        assert outcome in followed(tmp_path, version)
