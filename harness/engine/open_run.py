@@ -42,11 +42,6 @@ class OpenRun:
         del self._assignment.plan.cells[_id(cell)]
         self._pool.release(_id(cell), spoiled=True)
 
-    def log(self, title, rows) -> None:
-        with (self.directory / "debug.log").open("a") as f:
-            for s, r in rows:
-                print(title, s, "=>", r if isinstance(r, str) else sorted(r), file=f)
-
     def store(
         self,
         entry: CaseEntry,

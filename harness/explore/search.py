@@ -28,6 +28,7 @@ from .findings import CASES, FILE_NAME, Finding, Findings, Shows, Unconfirmed, f
 from .generator import Offer, schedules
 from .schedules import Schedule
 
+_LOG = "schedules.txt"
 _PODS_PER_NODE, _PODS_PER_CORE = 24, 40
 # Before the end, in seconds and as a share of the whole: no new schedules, no more shrinking, and stop.
 _SEARCH_ENDS, _SHRINKING_ENDS, _CLOSING = (200, 0.4), (110, 0.3), (12, 0.2)
@@ -64,6 +65,11 @@ def _run_batch(attempt: Attempt, batch: Sequence[Schedule]) -> list[Broken] | In
         return error
 
 
+def _log_line(target: Target, schedule: Schedule, result: Broken) -> str:
+    outcome = f"missed: {' '.join(result.split())}" if isinstance(result, str) else ", ".join(sorted(result)) or "ok"
+    return f"{target.id}\t{schedule}\t{outcome}\n"
+
+
 def _offer(targets: Sequence[Target], most_faults: int) -> Offer:
     def available(feature: str) -> bool:
         return not any(Cell(case="", target=each, needs=Needs(features=[feature])).skip for each in targets)
@@ -80,6 +86,7 @@ class _Search:
         self._jobs: list[_Job] = []
         self._confirming: dict[tuple[str, Schedule], str] = {}
         self._batches = 0
+        self._log: list[str] = []
         self.found = Findings(seed=limits.seed)
 
     def _before(self, end: tuple[float, float]) -> bool:
@@ -141,7 +148,7 @@ class _Search:
             self.found.missed += (
                 0 if isinstance(results, Unsupported) else sum(isinstance(each, str) for each in missed)
             )
-            self._run.log(f"{cell.case} on {cell.target.id}", zip(batch, missed, strict=True))
+            self._log += [_log_line(cell.target, *each) for each in zip(batch, missed, strict=True)]
         self.found.schedules += sum(judged[len(batch) - new :])
         elapsed, open_count = time.monotonic() - self._limits.began, len(self._agenda.suspects) + len(self._confirming)
         self._say(
@@ -193,6 +200,7 @@ class _Search:
             for (rule, schedule), target in (self._confirming | self._agenda.suspects).items()
         ]
         write_atomically(self._run.directory / FILE_NAME, self.found.model_dump_json(indent=1) + "\n", for_user=True)
+        write_atomically(self._run.directory / _LOG, "".join(self._log), for_user=True)
 
     def carry_out(self) -> None:
         while self._before(_CLOSING):
@@ -211,7 +219,7 @@ class _Search:
 
 def explore(matrix: Matrix, limits: Limits, say: Callable[[str], None]) -> tuple[Findings, Finished]:
     interrupted = False
-    with closing(OpenRun(matrix, owned=(FILE_NAME, CASES))) as run, ThreadPoolExecutor(64) as threads:
+    with closing(OpenRun(matrix, owned=(FILE_NAME, CASES, _LOG))) as run, ThreadPoolExecutor(64) as threads:
         search = _Search(run, threads, limits, say)
         try:
             search.carry_out()
