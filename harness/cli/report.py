@@ -61,6 +61,7 @@ def report(
     from ..reports import junit as junit_report
     from ..reports import markdown as markdown_report
     from ..reports import pages, terminal
+    from ..reports.headline import headline
     from ..verdicts.comparing import compare
     from ..verdicts.merging import merge
     from ..verdicts.reading import find, read_shards
@@ -72,15 +73,20 @@ def report(
     _require_sound_outputs(outputs, inputs)
     shards, top = read_shards(folders)
     results = merge(shards)
-    since = compare(merge(read_shards([against])[0]), results) if against else None
+    baseline = None
+    if against:
+        earlier, earlier_top = read_shards([against])
+        before = merge(earlier)
+        baseline = pages.Baseline(before, earlier_top, compare(before, results))
+    since = baseline.changes if baseline else None
+    verdict = headline(results, since, strict=strict, exact=exact)
     if svg and case is not None:
         _write(svg, pages.svg(results, top, case))
     if html:
-        _write(html, pages.html(results, top, since))
+        _write(html, pages.html(results, top, baseline, verdict=verdict, written_to=html.parent))
     if markdown:
-        _write(markdown, markdown_report.markdown(results, top, since))
+        _write(markdown, markdown_report.markdown(results, top, since, verdict=verdict))
     if junit:
         _write(junit, junit_report.junit(results))
-    terminal.show(results, top, since, stderr=_STDOUT in outputs)
-    worse = any(change.kind == "worse" for change in since or ())
-    raise typer.Exit(1 if worse else results.exit_status(strict=strict, exact=exact, excuse_fail=since is not None))
+    terminal.show(results, top, since, verdict=verdict, stderr=_STDOUT in outputs)
+    raise typer.Exit(verdict.status)

@@ -59,6 +59,7 @@ def run(
     from ..engine.run import Finished
     from ..plugin.launch import launch
     from ..plugin.selection import Selection
+    from ..reports.headline import headline
     from ..reports.terminal import show
     from .git_bisect import step
 
@@ -72,7 +73,8 @@ def run(
 
     def carry_out(request: Request) -> Finished:
         finished = launch(plan.resolve(request, say), selection, say, workers)
-        show(finished.results, finished.directory)
+        verdict = None if git_bisect else headline(finished.results, strict=request.strict, exact=request.exact)
+        show(finished.results, finished.directory, verdict=verdict)
         if finished.directions:
             say(finished.directions)
         if finished.interrupted:

@@ -15,6 +15,7 @@ from .. import __version__
 from ..clusters.matrix import arguments
 from ..errors import UsageError
 from ..files import GrowingFile, give_to_sudo_user, make_user_directory, write_atomically
+from ..reports.headline import headline
 from ..reports.junit import junit
 from ..reports.messages import verdict_text
 from ..reports.pages import html
@@ -168,7 +169,8 @@ class Output:
             self.results.seconds = round(time.monotonic() - self._began, 1)
             self.results.write(self.directory)
             write_atomically(self.directory / "junit.xml", junit(self.results))
-            write_atomically(self.directory / "report.html", html(self.results, self.directory))
+            verdict = headline(self.results, strict=self._request.strict, exact=self._request.exact)
+            write_atomically(self.directory / "report.html", html(self.results, self.directory, verdict=verdict))
         finally:
             for path in (self.directory / name for name in self._ours):
                 give_to_sudo_user(path, *path.rglob("*"))

@@ -23,13 +23,13 @@ def _step(change: Change) -> str:
     return f"{change.case} on {change.target}: was {before}{there}, is {after}{more}"
 
 
-def lines(changes: Sequence[Change]) -> Iterator[tuple[Kind, str]]:
+def lines(changes: Sequence[Change]) -> Iterator[tuple[Kind, str, list[Change]]]:
     """The worst first. Cells that only one side has come by the target, and so take a line a target."""
     for kind in get_args(Kind):
         own = [change for change in changes if change.kind == kind]
         if kind not in ("new", "gone"):
-            yield from ((kind, _step(change)) for change in own)
+            yield from ((kind, _step(change), [change]) for change in own)
             continue
         for target in dict.fromkeys(change.target for change in own):
-            cases = [change.case for change in own if change.target == target]
-            yield kind, f"{counted(len(cases), 'case')} on {target}: {some(cases)}"
+            listed = [change for change in own if change.target == target]
+            yield kind, f"{counted(len(listed), 'case')} on {target}: {some([each.case for each in listed])}", listed

@@ -37,6 +37,10 @@ class Evidence:
         path = Path(os.path.realpath(self._root / self._claimed / name))
         return path if path.is_relative_to(self._root) else None
 
+    def directory(self) -> Path | None:
+        path = self._inside(".")
+        return path if path and os.path.isdir(path) else None  # noqa: PTH112  Path's own raises on a long name
+
     def logs(self) -> list[str]:
         """The names of the containers' logs."""
         try:

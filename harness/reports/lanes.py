@@ -17,6 +17,7 @@ class Run:
     exit_code: int | None
     running: bool  # when the case ended
     again: bool = False  # of an init container that had succeeded in this pod and sandbox already
+    oom_killed: bool = False
 
 
 class Lane(NamedTuple):
@@ -45,6 +46,11 @@ class Chart(NamedTuple):
     faults: list[Note]
     from_runtime: bool
 
+    @property
+    def zero(self) -> float:
+        """Where its time axis says 0."""
+        return self.faults[0].time if self.faults else self.start
+
 
 def _spans(moments: Sequence[tuple[float, str]], end: float) -> list[Span]:
     firsts = [next(group) for _, group in groupby(moments, key=lambda moment: moment[1])]
@@ -65,7 +71,7 @@ def _reported(states: Iterable[PodState]) -> dict[str, Execution]:
     return found
 
 
-def _runs(executions: Sequence[Execution], deletions: Sequence[float], end: float) -> list[Run]:
+def _runs(executions: Sequence[Execution], deletions: Sequence[float], end: float, oom_killed: set[str]) -> list[Run]:
     """An execution whose end nobody saw lasted at most until its successor began or its pod went."""
     started = sorted(((each.started, each) for each in executions if each.started), key=lambda pair: pair[0])
     runs, succeeded, sandbox = [], None, ""
@@ -75,7 +81,7 @@ def _runs(executions: Sequence[Execution], deletions: Sequence[float], end: floa
         again = succeeded is not None and not any(succeeded <= time <= start for time in deletions)
         anew = bool(sandbox and each.sandbox) and each.sandbox != sandbox  # as after a reboot, when init must run
         running = not (each.finished or each.removed or limits)
-        runs.append(Run(start, max(start, until), each.exit_code, running, again and not anew))
+        runs.append(Run(start, max(start, until), each.exit_code, running, again and not anew, each.id in oom_killed))
         if each.role == "init" and each.exit_code == 0:
             succeeded, sandbox = start, each.sandbox
     return runs
@@ -90,10 +96,11 @@ def _pod(name: str, history: History) -> PodLanes:
     roles = {status.name: status.role for state in states for status in state.containers}
     roles |= {run.container: run.role for run in executions.values()}
     deletions = [state.time for state in states if state.deleted]
-    lanes = [
-        Lane(lane, role, _runs([run for run in executions.values() if run.container == lane], deletions, history.ended))
-        for lane, role in roles.items()
-    ]
+    oom_killed = {status.id for state in states for status in state.containers if status.reason == "OOMKilled"}
+    lanes = []
+    for lane, role in roles.items():
+        own = [run for run in executions.values() if run.container == lane]
+        lanes.append(Lane(lane, role, _runs(own, deletions, history.ended, oom_killed)))
     phases = [(state.time, "Deleted" if state.deleted else state.phase) for state in states]
     statuses = [(state.time, state.status) for state in states]
     return PodLanes(name, _spans(phases, history.ended), _spans(statuses, history.ended), lanes)

@@ -12,6 +12,7 @@ from . import changes
 from .columns import FACTS, fact_rows, families
 from .evidence import Evidence
 from .findings import Finding, urgent_first
+from .headline import Headline, headline
 from .messages import WORDS, by_detail, counted, how_often, printable, totals
 
 # GitHub takes 65,536 characters in an issue. The page stops short of that, and says what it leaves out.
@@ -54,7 +55,7 @@ def _grids(results: Results, cases: Iterable[str]) -> Iterator[str]:
 
 
 def _comparison(since: Sequence[Change]) -> Iterator[str]:
-    lines = [f"- **{kind}**: {plain(line)}" for kind, line in changes.lines(since)]
+    lines = [f"- **{kind}**: {plain(line)}" for kind, line, _ in changes.lines(since)]
     if lines[_MOST_CHANGES:]:
         lines[_MOST_CHANGES:] = [f"- and {len(lines) - _MOST_CHANGES} more"]
     yield f"**{changes.headline(since)}**"
@@ -82,7 +83,7 @@ def _finding(results: Results, folder: Path, finding: Finding) -> Iterator[str]:
     if result.checks:
         yield _table(["Expected", "Held", "Seen"], _check_rows(result.checks))
     evidence = Evidence(folder, result)
-    for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Recorder")):
+    for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Timeline")):
         if file := evidence.tail(name, _FILE_BYTES):
             yield f"{title}{f', without its first {file.left_out:,} bytes' if file.left_out else ''}:"
             yield fenced(file.text)
@@ -93,8 +94,11 @@ def _joined(blocks: Iterable[str]) -> str:
     return "".join(f"{block}\n\n" for block in blocks if block)
 
 
-def markdown(results: Results, folder: Path, since: Sequence[Change] | None = None) -> str:
-    """Takes the same arguments as `pages.html`."""
+def markdown(
+    results: Results, folder: Path, since: Sequence[Change] | None = None, *, verdict: Headline | None = None
+) -> str:
+    """`folder` holds the results file, or for merged results all of them."""
+    opening = (verdict or headline(results, since)).text
     size = f"{counted(len(results.cases), 'case')} on {counted(len(results.targets), 'target')}"
     cut_short = "" if results.complete else " **Incomplete: a run ended early.**"
     grid = _joined(_grids(results, results.cases))
@@ -102,7 +106,7 @@ def markdown(results: Results, folder: Path, since: Sequence[Change] | None = No
     if len(grid) > _MOST_CHARACTERS // 2:
         grid = _joined(["The grid leaves out the cases that only passed or were skipped.", *_grids(results, notable)])
     sections = [
-        _joined([f"## initlab: {size}", f"{totals(results)}.{cut_short}"]),
+        _joined([f"## initlab: {size}", f"**{opening}**", f"{totals(results)}.{cut_short}"]),
         _joined(_comparison(since) if since is not None else ()),
         grid,
         _joined(["### Targets", _table(FACTS, ([*map(plain, row)] for row in fact_rows(results)))]),

@@ -70,14 +70,14 @@ def remedies(bug: Bug) -> list[str]:
 
 
 def meaning(result: Result) -> str:
-    bugs, failed = ", ".join(result.bugs), ", ".join(result.failed_checks)
+    bugs, unmet = ", ".join(result.bugs), f"Expected, but not seen: {', '.join(result.failed_checks)}."
     return {
         "pass": "Right behaviour.",
-        "reproduced": f"The known bug {bugs} showed. Failed checks: {failed}.",
-        "fixed": f"Right behaviour, although {bugs} is on record here: a backport, or a stale record.",
-        "fail": f"Wrong behaviour that is not on record for this target. Failed checks: {failed}."
+        "reproduced": f"The known bug {bugs} showed. {unmet}",
+        "fixed": f"Right behaviour, although {bugs} is a known bug of this target: a backport, or an outdated list.",
+        "fail": f"Wrong behaviour that is not a known bug of this target. {unmet}"
         + (f" It looks like {bugs}." if bugs else ""),
-        "error": "The case could not be staged or observed. This says nothing about Kubernetes.",
+        "error": "The case could not be set up or observed. This says nothing about Kubernetes.",
         "skipped": "The target cannot run this case.",
     }[result.verdict]
 

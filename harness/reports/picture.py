@@ -66,18 +66,20 @@ def _times(lane: Lane) -> str:
 def _ending(run: Run) -> str:
     if run.running:
         return "still running"
-    return "end not seen" if run.exit_code is None else f"exit {run.exit_code}"
+    ending = "end not seen" if run.exit_code is None else f"exit {run.exit_code}"
+    return f"OOMKilled, {ending}" if run.oom_killed else ending
 
 
 class _Layout:
     """Works down the picture, row by row."""
 
-    def __init__(self, chart: Chart) -> None:
-        self._start, self._seconds = chart.start, max(chart.end - chart.start, 1)
+    def __init__(self, chart: Chart, before: float, after: float) -> None:
+        """The axis runs from `before` seconds before the chart's zero to `after` seconds after it."""
+        self._zero, self._start, self._seconds = chart.zero, chart.zero - before, max(before + after, 1)
         self._lanes: dict[tuple[str, str], float] = {}
         told = [f"{lane.name} {_times(lane)}" for pod in chart.pods for lane in pod.lanes]
-        told += [f"fault at {fault.time - chart.start:.0f} s: {fault.text}" for fault in chart.faults]
-        self.picture = Picture(clipped(f"Recorder: {'; '.join(told)}.", 500 * _LETTER))
+        told += [f"fault at {fault.time - chart.zero:.0f} s: {fault.text}" for fault in chart.faults]
+        self.picture = Picture(clipped(f"Timeline: {'; '.join(told)}.", 500 * _LETTER))
 
     def _x(self, time: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * min(1, (time - self._start) / self._seconds), 1)
@@ -90,7 +92,9 @@ class _Layout:
         self.picture.labels.append(Label(8, self._row(_ROW) + 13, clipped(text, WIDTH - 16), style))
 
     def pod(self, pod: PodLanes) -> None:
-        self.note(f"Pod {pod.name}", "strong")
+        y, last = self._row(_ROW) + 13, clipped(f"last STATUS: {pod.statuses[-1].text}", WIDTH / 2)
+        self.picture.labels.append(Label(8, y, clipped(f"Pod {pod.name}", RIGHT - 24 - len(last) * _LETTER), "strong"))
+        self.picture.labels.append(Label(RIGHT, y, last, "strong end"))
         self._band("phase", pod.phases)
         self._band("kubectl STATUS", pod.statuses)
         for lane in pod.lanes[:_MOST_LANES]:
@@ -125,7 +129,7 @@ class _Layout:
         for number, run in enumerate(lane.runs[:_MOST_BARS], 1):
             x = min(self._x(run.start), RIGHT - _THINNEST)
             width = round(max(self._x(run.end) - x, _THINNEST), 1)
-            tip = f"run {number}: {run.start - self._start:.1f} to {run.end - self._start:.1f} s, {_ending(run)}"
+            tip = f"run {number}: {run.start - self._zero:.1f} to {run.end - self._zero:.1f} s, {_ending(run)}"
             box = Box(x, y + 18, width, 22, "again", tip) if run.again else Box(x, y + 22, width, 14, "run", tip)
             self.picture.boxes.append(box)
             if run is first_again:
@@ -135,9 +139,10 @@ class _Layout:
             if run.running:
                 self.picture.arrows.append((x + width, y + 29))
             else:
-                below.append((max(x, x + width - len(_ending(run)) * _SMALL_LETTER), _ending(run), "small"))
+                label = max(x, x + width - len(_ending(run)) * _SMALL_LETTER), _ending(run)
+                below.append((*label, "alarm" if run.oom_killed else "small"))
         self._spread(above, y + 14)
-        self._spread(below, y + 51)
+        self._spread(sorted(below, key=lambda label: label[2] != "alarm"), y + 51)
 
     def _spread(self, wanted: Sequence[tuple[float, str, str]], y: float) -> None:
         """Place each label that does not touch an earlier one."""
@@ -171,14 +176,15 @@ class _Layout:
         steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
         step = next(each for each in steps if self._seconds / each <= 8)
         self.picture.boxes.append(Box(LEFT, y, RIGHT - LEFT, 1, "axis"))
-        for second in range(0, int(self._seconds) + 1, step):
-            x = self._x(self._start + second)
+        before = self._zero - self._start
+        for second in range(-int(before / step) * step, int(self._seconds - before) + 1, step):
+            x = self._x(self._zero + second)
             self.picture.lines.append(Line(x, y, y + 4, "tick"))
             self.picture.labels.append(Label(x, y + 16, f"{second} s", "small middle"))
 
 
-def picture(chart: Chart) -> Picture:
-    layout = _Layout(chart)
+def _picture(chart: Chart, before: float, after: float) -> Picture:
+    layout = _Layout(chart, before, after)
     for pod in chart.pods[:_MOST_PODS]:
         layout.pod(pod)
     layout.faults(chart.faults)
@@ -190,3 +196,10 @@ def picture(chart: Chart) -> Picture:
     if not chart.from_runtime:
         layout.note("Drawn from the pod's statuses, which come late and can miss a short run.")
     return layout.picture
+
+
+def pictures(charts: Sequence[Chart]) -> list[Picture]:
+    """All on one time scale, with their first faults at the same place."""
+    before = max((chart.zero - chart.start for chart in charts), default=0)
+    after = max((chart.end - chart.zero for chart in charts), default=0)
+    return [_picture(chart, before, after) for chart in charts]

@@ -13,7 +13,10 @@ from . import changes
 from .evidence import place
 from .findings import findings
 from .grid import STYLES, grid
+from .headline import Headline
 from .messages import WORDS, counted, printable, totals
+
+_MOST_CELLS = 5
 
 
 def opening(results: Results) -> str:
@@ -51,15 +54,33 @@ def summary(results: Results, folder: Path, width: int) -> Text:
     return _harmless(text.append(f"{totals(results)} in {results.seconds:.0f} s. Results and evidence: {folder}"))
 
 
-def show(results: Results, folder: Path, since: Sequence[Change] | None = None, *, stderr: bool = False) -> None:
+def ending(verdict: Headline) -> Text:
+    text = Text(verdict.text, STYLES[{0: "pass", 1: "fail"}.get(verdict.status, "error")])
+    lines = [f"{WORDS[each.state]:<10}  {each.case} on {each.target}" for each in verdict.cells]
+    if lines[_MOST_CELLS + 1 :]:
+        lines[_MOST_CELLS:] = [f"and {len(lines) - _MOST_CELLS} more"]
+    return _harmless(Text("\n  ").join([text, *map(Text, lines)]))
+
+
+def show(
+    results: Results,
+    folder: Path,
+    since: Sequence[Change] | None = None,
+    *,
+    verdict: Headline | None = None,
+    stderr: bool = False,
+) -> None:
+    """A command that draws a conclusion of its own gives no `verdict`."""
     console = Console(soft_wrap=True, stderr=stderr)
     console.print(summary(results, folder, console.width))
     if since is not None:
         console.print(comparison(since))
+    if verdict:
+        console.print(ending(verdict))
 
 
 def comparison(found: Sequence[Change]) -> Text:
     text = Text("\n").append(changes.headline(found), "bold")
-    for kind, line in changes.lines(found):
+    for kind, line, _ in changes.lines(found):
         text.append(f"\n  {kind:<8} ", STYLES["fail"] if kind == "worse" else None).append(line)
     return _harmless(text)

@@ -117,3 +117,19 @@ def test_only_the_harnesss_own_canary_pods_are_left_out(redrawn, name, drawn):
         timeline["events"].append(first | {"pod": name})
 
     assert any(name in text for text in redrawn(add_pod) if text) == drawn
+
+
+def test_both_sides_have_one_time_scale_with_the_fault_at_0():
+    buggy, fixed = ([text for text in side if text.endswith(" s")] for side in sides(RECORDED))
+
+    assert buggy == fixed
+    assert "0 s" in buggy
+
+
+def test_an_oom_kill_and_a_last_status_that_lasted_no_time_are_shown(redrawn):
+    def kill(timeline):
+        status = {"name": "init", "role": "init", "state": "terminated", "reason": "OOMKilled"}
+        state = {"time": timeline["ended"], "kind": "status", "pod": "count-file-init", "status": "Init:OOMKilled"}
+        timeline["events"].append(state | {"containers": [status | {"id": inits(timeline)[-1]["id"]}]})
+
+    assert {"OOMKilled, exit 1", "last STATUS: Init:OOMKilled"} <= set(redrawn(kill))
