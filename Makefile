@@ -6,7 +6,7 @@ endif
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test unit lint matrix test-long test-flips test-kind test-vm bench docs chromium
+.PHONY: run test unit lint matrix test-long test-flips test-kind test-vm test-oldest bench docs lock chromium
 
 run: .venv/.run
 	$(BIN)/initlab run -m core $(ARGS)
@@ -43,12 +43,24 @@ test-kind: .venv/.dev
 test-vm: .venv/.dev
 	$(BIN)/pytest tests/clusters/test_cgroup_v2.py $(ARGS)
 
+# The lower bounds in pyproject.toml, in an environment of their own.
+test-oldest: .venv/.dev chromium
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python .venv/oldest hypothesis markdown-it-py playwright
+	.venv/oldest/bin/pytest -m "not real" -n 2 $(ARGS)
+	.venv/oldest/bin/initlab run removed_init_not_rerun init_leaves_created_state --exact --out .venv/oldest/results
+
+lock: .venv/.dev
+	$(BIN)/uv pip compile --quiet --universal --extra dev --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" --output-file requirements-dev.txt pyproject.toml $(ARGS)
+
 bench: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python bench/speed.py $(ARGS)
 	$(BIN)/python bench/diagnose.py
 
 docs: .venv/.run
-	$(BIN)/initlab bugs > docs/bugs.md
+	$(BIN)/python ci/docs.py
 
 # The only thing that is installed outside the checkout and the cache. The tests of the HTML report need it.
 chromium:
@@ -63,6 +75,6 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]'
+.venv/.dev: pyproject.toml requirements-dev.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint requirements-dev.txt --editable '.[dev]'
 	touch $@ .venv/.run

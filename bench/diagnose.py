@@ -33,8 +33,8 @@ def write_dump(path: Path, count: int) -> None:
         file.write('\n    ],\n    "kind": "List"\n}\n')
 
 
-def measure(folder: Path, count: int) -> str:
-    dump, output = folder / "pods.json", folder / "output.json"
+def measure(directory: Path, count: int) -> str:
+    dump, output = directory / "pods.json", directory / "output.json"
     write_dump(dump, count)
     began = time.monotonic()
     with output.open("w") as file:
@@ -50,9 +50,9 @@ def measure(folder: Path, count: int) -> str:
 
 def main() -> None:
     print("   pods  file MiB  wall s  CPU s  peak MiB")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as directory:
         for count in map(int, sys.argv[1:] or (12_500, 25_000, 50_000)):
-            print(measure(Path(folder), count), flush=True)
+            print(measure(Path(directory), count), flush=True)
 
 
 if __name__ == "__main__":

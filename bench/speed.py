@@ -28,12 +28,12 @@ CORE = ("-m", "core", *WHOLE)
 class Cost(NamedTuple):
     seconds: float
     gibibytes: float = 0  # the peak of all processes together
-    own_cpu: float = 0  # processor seconds of the harness's processes
+    own_cpu: float = 0  # CPU seconds of the harness's processes
     slowest_case: str = ""
 
 
 def _usage(pid: int) -> tuple[int, float]:
-    """Proportional memory in KiB, and processor seconds."""
+    """Proportional memory in KiB, and CPU seconds."""
     try:
         rollup, fields = Path(f"/proc/{pid}/smaps_rollup").read_text(), Path(f"/proc/{pid}/stat").read_text().split()
         ticks = int(fields[13]) + int(fields[14])
@@ -43,9 +43,9 @@ def _usage(pid: int) -> tuple[int, float]:
 
 
 def _run(arguments: tuple[str, ...], sampled: bool) -> Cost:
-    with tempfile.TemporaryDirectory() as folder:
-        enclosure, peak, own, began = Enclosure(Path(folder)), 0, {}, time.monotonic()
-        argv = [*enclosure.prefix, *INITLAB, "run", *arguments, f"--out={folder}/out"]
+    with tempfile.TemporaryDirectory() as directory:
+        enclosure, peak, own, began = Enclosure(Path(directory)), 0, {}, time.monotonic()
+        argv = [*enclosure.prefix, *INITLAB, "run", *arguments, f"--out={directory}/out"]
         with subprocess.Popen(argv, env=environment(), stdout=subprocess.PIPE, text=True) as process:
             while True:
                 try:
@@ -59,14 +59,14 @@ def _run(arguments: tuple[str, ...], sampled: bool) -> Cost:
         enclosure.close()
         if process.returncode:
             sys.exit(said)
-        slowest_case = max(results(Path(folder, "out"))["results"], key=lambda each: each["seconds"])["case"]
+        slowest_case = max(results(Path(directory, "out"))["results"], key=lambda each: each["seconds"])["case"]
     print(f"  run {' '.join(arguments)}: {seconds:.0f} s", flush=True)
     return Cost(seconds, peak / 2**20, sum(own.values()), slowest_case)
 
 
 @cache
 def cost(*arguments: str) -> Cost:
-    """Only the runs that `memory` and `cells` report are sampled, as that takes processor time too."""
+    """Only the runs that `memory` and `cells` report are sampled, as that takes CPU time too."""
     samples = [_run(arguments, arguments in (CORE, WHOLE) or "--repeat" in arguments) for _ in range(ROUNDS)]
     *figures, slowest_cases = zip(*samples, strict=True)
     return Cost(*map(median, figures), mode(slowest_cases))

@@ -56,7 +56,7 @@ def test_hosts_rewritten_on_container_start(apply, expect):
 def test_host_aliases_survive(apply, expect):
     """Entries from hostAliases outlive the rewriting of /etc/hosts.
 
-    The cure for the edit that was lost in Red Hat bug 1770017: the kubelet writes these entries itself.
+    The fix for the edit that was lost in Red Hat bug 1770017: the kubelet writes these entries itself.
     """
     pod = apply("hosts-sibling.yaml").wait_running()
     edit_hosts(pod, expect)

@@ -5,5 +5,5 @@
 
 from .errors import InitlabError, StagingError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InitlabError", "StagingError", "__version__"]

@@ -1,4 +1,4 @@
-"""The errors that reach users. Each names a cause and, where there is one, the cure."""
+"""The errors that reach users. Each names a cause and, where there is one, the fix."""
 
 import difflib
 import errno
@@ -22,7 +22,7 @@ class UsageError(InitlabError):
 
 
 class StagingError(InitlabError):
-    """A case could not be staged or observed. This says nothing about Kubernetes."""
+    """A case could not be set up or observed. This says nothing about Kubernetes."""
 
 
 class Unsupported(InitlabError):
@@ -53,6 +53,6 @@ def explain(error: BaseException) -> str:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to go before the cure, or nothing if no known name is close."""
+    """A sentence to go before the fix, or nothing if no known name is close."""
     close = difflib.get_close_matches(name, known)
     return f"Did you mean {' or '.join(close)}? " if close else ""

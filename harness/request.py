@@ -9,6 +9,8 @@ from .errors import UsageError
 
 TARGET, KIND, EXISTING, RUN = "target", "kind", "existing", "run"
 
+KUBE_HELP = "Such as 1.20.3,1.34. A minor means its newest available patch."
+
 _MOST_REPEATS = 1000
 
 
@@ -19,21 +21,16 @@ def _flag(panel: str, metavar: str | None, text: str, default: Any = None) -> An
 @dataclass(frozen=True)
 class Request:
     kube: list[str] | None = _flag(
-        TARGET,
-        "VERSIONS",
-        "Such as 1.20.3,1.34. A minor means its newest patch on offer. "
-        "By default, the newest version with the re-run bug and the newest of all.",
+        TARGET, "VERSIONS", f"{KUBE_HELP} By default, the newest version with the re-run bug and the newest of all."
     )
     runtime: list[str] | None = _flag(
         TARGET,
         "RUNTIMES",
         "One or more of containerd (the default), containerd@1.6, containerd@1.7, containerd@2, cri-o and docker.",
     )
-    provider: str = _flag(
-        TARGET, "NAME", "local, kind or existing. By default local where it can run, else kind.", "auto"
-    )
+    provider: str = _flag(TARGET, "NAME", "local, kind, existing, or auto: local where it can run, else kind.", "auto")
     kubelet: str | None = _flag(TARGET, "PATH", "Run this kubelet in place of the release's own.")
-    kube_dir: str | None = _flag(TARGET, "DIR", "Run the Kubernetes programs in this folder.")
+    kube_dir: str | None = _flag(TARGET, "DIR", "Run the Kubernetes binaries in this directory.")
     kubelet_config: list[str] | None = _flag(
         TARGET, "KEY=VALUE", "Set a field of the KubeletConfiguration. May be repeated."
     )
@@ -49,16 +46,16 @@ class Request:
     context: str | None = _flag(EXISTING, "NAME", "existing: by default, the current context.")
     node: str | None = _flag(EXISTING, "NAME", "existing: the node to test. By default, the first Ready worker.")
     node_ssh: str | None = _flag(EXISTING, "USER@HOST", "existing: reach the node by ssh, not by a privileged pod.")
-    no_node_access: bool = _flag(EXISTING, None, "existing: run only the cases that the API alone can stage.", False)
+    no_node_access: bool = _flag(EXISTING, None, "existing: run only the cases that the API alone can set up.", False)
     runtime_socket: str | None = _flag(EXISTING, "PATH", "existing: the runtime's socket on the node.")
     namespace_label: list[str] | None = _flag(EXISTING, "KEY=VALUE", "existing: label initlab's namespaces.")
 
     out: str | None = _flag(
-        RUN, "DIR", "Where results go, replacing an earlier run's. By default a new folder in initlab-results."
+        RUN, "DIR", "Where results go, replacing an earlier run's. By default a new directory in initlab-results."
     )
-    known_bugs: list[str] | None = _flag(RUN, "FILE", "Add your own records of known bugs. May be repeated.")
+    known_bugs: list[str] | None = _flag(RUN, "FILE", "Add your own list of known bugs. May be repeated.")
     strict: bool = _flag(RUN, None, "Exit 1 on a reproduced bug too, unless upstream documents it.", False)
-    exact: bool = _flag(RUN, None, "Exit 1 if a bug on record does not show.", False)
+    exact: bool = _flag(RUN, None, "Exit 1 if a known bug of the target does not show.", False)
     repeat: int = _flag(RUN, "N", "Run every cell N times. One whose verdict flips is called flaky.", 1)
     rerun: str | None = _flag(RUN, "DIR", "Run only the cells that were `fail` or `error` in these results.")
     keep: bool = _flag(RUN, None, "Leave the clusters up and the pods in place, until `initlab down`.", False)

@@ -1,4 +1,4 @@
-# The newest release. --exact also turns the run red when upstream fixes a bug that is on record as open.
+# The newest release. --exact also turns the run red when upstream fixes a bug that is listed as open.
 name: nightly
 
 on:

@@ -1,4 +1,4 @@
-"""Turn a user's manifests into the application that `initlab check` runs. docs/manifests.md says what changes."""
+"""Turn a user's manifests into the application that `initlab check` runs. docs/reference.md says what changes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext

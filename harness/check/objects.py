@@ -108,7 +108,7 @@ class Objects:
                     self._add(document)
 
     def _files(self, path: str) -> Iterator[str]:
-        """As `kubectl apply -f` takes a folder: those below it may hold other versions of the same objects."""
+        """As `kubectl apply -f` takes a directory: those below it may hold other versions of the same objects."""
         if path == reader.STANDARD_INPUT or not path or not Path(path).is_dir():
             yield path
             return
@@ -118,7 +118,7 @@ class Objects:
             raise UsageError(f"Cannot read {shown(path)}: {error.strerror}.", "Check its permissions.") from error
         for child in children:
             if child.is_dir():
-                self.left_out.append(f"{shown(str(child))}: left out, as folders within a folder are. Name it too.")
+                self.left_out.append(f"{shown(str(child))}: left out, as subdirectories are. Name it too.")
             elif child.suffix.lower() in _SUFFIXES:
                 yield str(child)
 

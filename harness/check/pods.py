@@ -27,7 +27,7 @@ _DROPPED = {
     "overhead": None,
 }
 
-_TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
+_TOKEN_DIRECTORY = "/var/run/secrets/kubernetes.io/serviceaccount"
 _INJECTED_TOKEN = re.compile(r"(kube-api-access|.+-token)-[a-z0-9]{5}")
 
 # A pod that claims to mirror a static one is refused without a node, and deleted with one.
@@ -80,7 +80,7 @@ def _drop_injected_token(spec: Json) -> None:
         mount["name"]
         for container in containers_of(spec)
         for mount in container.get("volumeMounts", [])
-        if mount["mountPath"] == _TOKEN_FOLDER and _INJECTED_TOKEN.fullmatch(mount["name"])
+        if mount["mountPath"] == _TOKEN_DIRECTORY and _INJECTED_TOKEN.fullmatch(mount["name"])
     }
     _drop_from_containers(spec, "volumeMounts", injected)
     if kept := [each for each in spec.pop("volumes", []) if each["name"] not in injected]:

@@ -57,7 +57,7 @@ def runs_to_completion(pod: Json) -> bool:
 
 
 def _held_open(pod: Json) -> Json:
-    """A pod that runs to completion may be over before a fault lands, and under `Never` nothing is re-run in place."""
+    """A pod that runs to completion may end before a fault takes effect, and `Never` re-runs nothing in place."""
     pod = copy.deepcopy(pod)
     if runs_to_completion(pod):
         pod["spec"].pop("activeDeadlineSeconds", None)

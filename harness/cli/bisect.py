@@ -18,7 +18,7 @@ _COMPARISON = "https://github.com/kubernetes/kubernetes/compare/v{}...v{}"
 
 
 def _row(request: Request, ends: list[str]) -> list[str]:
-    """The two ends, and the versions on offer between them."""
+    """The two ends, and the available versions between them."""
     from packaging.version import Version
 
     from ..clusters import matrix
@@ -36,12 +36,12 @@ def _row(request: Request, ends: list[str]) -> list[str]:
     return [low, *(each for each in offered if Version(low) < Version(each) < Version(high)), high]
 
 
-def _observe(request: Request, case: str, version: str, folder: Path) -> "Observed":
+def _observe(request: Request, case: str, version: str, directory: Path) -> "Observed":
     from ..engine.plan import resolve
     from ..plugin.launch import launch
     from ..plugin.selection import Selection
 
-    step = dataclasses.replace(request, kube=[version], out=str(folder / version))
+    step = dataclasses.replace(request, kube=[version], out=str(directory / version))
     try:
         finished = launch(resolve(step, lambda _: None), Selection([case], one_case=True), lambda _: None)
     except StagingError as error:  # such as a download that fails
@@ -84,14 +84,16 @@ def bisect(
     """Find the two neighbouring versions between which a case's behaviour changes.
 
     Exits with 0 if it found them, 1 if the ends behave alike, and 3 if too few versions gave an answer.
+
+    Example: initlab bisect removed_init_not_rerun --from 1.17 --to 1.34
     """
     from ..engine.output import new_directory
     from ..verdicts import bisecting
 
     versions = _row(request, [start, end])
-    folder = Path(request.out).expanduser() if request.out else new_directory()
-    say(f"Bisecting {case} over {len(versions)} versions. Results and evidence: {folder}")
-    found = bisecting.bisect(versions, lambda version: _observe(request, case, version, folder))
+    directory = Path(request.out).expanduser() if request.out else new_directory()
+    say(f"Bisecting {case} over {len(versions)} versions. Results and evidence: {directory}")
+    found = bisecting.bisect(versions, lambda version: _observe(request, case, version, directory))
     if found is None:
         raise StagingError("Fewer than two versions gave an answer.", "The lines above say why.")
     say(f"\n{_answer(found)}")

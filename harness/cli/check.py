@@ -10,7 +10,7 @@ import typer
 
 from ..errors import UsageError
 from ..request import EXISTING, KIND, TARGET, Request
-from .flags import say, with_request
+from .flags import NEWEST, say, with_request
 
 _START_SECONDS = 300.0
 
@@ -19,7 +19,7 @@ def _repeated(flag: str, metavar: str, text: str) -> object:
     return typer.Option(flag, metavar=metavar, help=f"{text} May be repeated.")
 
 
-@with_request(TARGET, KIND, EXISTING, "out", "keep", "timeout_scale", without=("image", "no_node_access"))
+@with_request(TARGET, KIND, EXISTING, "out", "keep", "timeout_scale", without=("image", "no_node_access"), kube=NEWEST)
 def check(
     request: Request,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Manifests, directories, or - for input.")],
@@ -76,7 +76,7 @@ def check(
         if request.provider == "existing":
             archives, targets = [], [target.model_copy(update={"image": busybox}) for target in targets]
         else:
-            archives = images.gather(application, given or [], scratch.folder, tell)
+            archives = images.gather(application, given or [], scratch.directory, tell)
         for line in (left_out := list(checkup.left_out(application, targets[0].provider))):
             tell(line)
         resolved = Matrix(request=request, known_bugs=[], targets=targets)

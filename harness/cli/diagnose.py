@@ -29,6 +29,8 @@ def diagnose(
 
     Reads files, standard input, or, with any of --kubeconfig, --context, -n and -A, a live cluster,
     which it does not change.
+
+    Example: initlab diagnose -n shop --logs
     """
     from ..diagnose import output
     from ..diagnose.dumps import Dumps

@@ -34,7 +34,10 @@ def _check_supply() -> bool:
 
 
 def doctor() -> None:
-    """Say what this machine can run, and what to do about the rest. Exits with 3 if it can run nothing."""
+    """Say what this machine can run, and what to do about the rest. Exits with 3 if it can run nothing.
+
+    Example: initlab doctor
+    """
     from ..clusters.kind.provider import KindProvider
     from ..clusters.local.requirements import requirements
 

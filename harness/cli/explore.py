@@ -8,10 +8,10 @@ import typer
 
 from ..errors import UsageError
 from ..request import KIND, TARGET, Request
-from .flags import say, with_request
+from .flags import NEWEST, say, with_request
 
 
-@with_request(TARGET, KIND, "out", "known_bugs", "timeout_scale", "max_clusters")
+@with_request(TARGET, KIND, "out", "known_bugs", "timeout_scale", "max_clusters", kube=NEWEST)
 def explore(
     request: Request,
     minutes: Annotated[float, typer.Option("--minutes", metavar="N", help="The most that the command takes.")] = 10,

@@ -16,7 +16,10 @@ def fetch(
         bool, typer.Option("--node-image", help="Build a kind node image for each version, with no registry.")
     ] = False,
 ) -> None:
-    """Fill the cache, so that the same run needs no network. Also renews the list of versions on offer."""
+    """Fill the cache, so that the same run needs no network. Also renews the list of available versions.
+
+    Example: initlab fetch --kube 1.33,1.34
+    """
     from ..clusters import matrix, node_shell, providers
     from ..supply import binaries, cache, catalog, versions
     from ..verdicts import known_bugs
@@ -25,7 +28,7 @@ def fetch(
         catalog.refreshed()
     except StagingError:
         catalog.catalog()  # raises the same error if there is no earlier list
-        say("conda-forge does not answer, so the list of versions on offer is the one in the cache.")
+        say("conda-forge does not answer, so the list of available versions is the one in the cache.")
     if build:
         from ..clusters.kind import node_images
 

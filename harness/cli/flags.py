@@ -9,9 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..request import Request, flag_name
+from ..request import KUBE_HELP, Request, flag_name
 
 Command = Callable[..., None]
+
+NEWEST = f"{KUBE_HELP} By default, the newest version."
 
 Cases = Annotated[
     list[str] | None,
@@ -21,8 +23,11 @@ Marks = Annotated[str | None, typer.Option("-m", metavar="MARKS", help="Select b
 Keywords = Annotated[str | None, typer.Option("-k", metavar="WORDS", help="Select by part of a name.")]
 
 
-def with_request(*panels: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
-    """Replace the command's first parameter, a `Request`, by these panels of flags, or single flags."""
+def with_request(*panels: str, without: Collection[str] = (), kube: str = "") -> Callable[[Command], Command]:
+    """Replace the command's first parameter, a `Request`, by these panels of flags, or single flags.
+
+    `kube` is the help of --kube, for a command that has another default than `run`.
+    """
     fields = [
         f for f in dataclasses.fields(Request) if {f.metadata["panel"], f.name} & {*panels} and f.name not in without
     ]
@@ -37,7 +42,8 @@ def with_request(*panels: str, without: Collection[str] = ()) -> Callable[[Comma
             set_scale(request.timeout_scale)
             command(request, **values)
 
-        parameters = [*list(inspect.signature(command).parameters.values())[1:], *map(_parameter, fields)]
+        options = [_parameter(each, kube if each.name == "kube" else "") for each in fields]
+        parameters = [*list(inspect.signature(command).parameters.values())[1:], *options]
         gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         gathering.__annotations__ = {each.name: each.annotation for each in parameters}
         return gathering
@@ -45,8 +51,8 @@ def with_request(*panels: str, without: Collection[str] = ()) -> Callable[[Comma
     return decorate
 
 
-def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
-    option = typer.Option(flag_name(field.name), metavar=field.metadata["metavar"], help=field.metadata["help"])
+def _parameter(field: dataclasses.Field[Any], text: str) -> inspect.Parameter:
+    option = typer.Option(flag_name(field.name), metavar=field.metadata["metavar"], help=text or field.metadata["help"])
     annotation = Annotated[field.type, option]  # type: ignore[name-defined]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation)
 

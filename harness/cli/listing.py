@@ -35,7 +35,10 @@ def _table(title: str, rows: Sequence[tuple[str, str]]) -> None:
 
 
 def listing() -> None:
-    """List the cases, the known bugs, the Kubernetes versions on offer and the clusters that are up."""
+    """List the cases, the known bugs, the available Kubernetes versions and the clusters that are up.
+
+    Example: initlab list
+    """
     from ..clusters.kind.official_images import pinned
     from ..supply.binaries import cached_versions
     from ..supply.cache import location
@@ -43,14 +46,17 @@ def listing() -> None:
     from ..verdicts import known_bugs
 
     _table("Cases", list(_cases()))
-    _table("Known bugs", [(bug.id, f"{bug.title} [{bug.status}; {bug.where}]") for bug in known_bugs.load()])
+    _table(
+        "Known bugs",
+        [(bug.id, f"{bug.title} [status: {bug.status}; affects {bug.where}]") for bug in known_bugs.load()],
+    )
     cached = cached_versions()
     try:
         local = dict.fromkeys([*(catalog() or pinned()), *cached])
         versions = " ".join(version + "*" * (version in cached) for version in local)
     except StagingError as error:
         versions = f"Unknown. {error}"
-    _table("Versions on offer (* is in the cache)", [("local", versions), ("kind", " ".join(pinned()))])
+    _table("Available versions (* is in the cache)", [("local", versions), ("kind", " ".join(pinned()))])
     if any((location() / "clusters").glob("kept-*")):
         from ..clusters.detached import running
 

@@ -64,7 +64,10 @@ def prune(
     socket: Annotated[str | None, _text("--runtime-socket", "PATH", "The runtime's socket on the node.")] = None,
     cluster: Annotated[str | None, _text("--cluster", "NAME", "Try it on a cluster from `initlab up`.")] = None,
 ) -> None:
-    """Remove a node's exited containers, but spare those that the kubelet would run again."""
+    """Remove a node's exited containers, but spare those that the kubelet would run again.
+
+    Example: initlab prune --node-ssh admin@worker-3 --images --yes
+    """
     from ..clusters import detached
     from ..clusters.connect import shell_of
     from ..clusters.existing import node_access

@@ -38,9 +38,11 @@ def _write(path: Path, text: str) -> None:
 
 
 def report(
-    folders: Annotated[
+    directories: Annotated[
         list[Path],
-        typer.Argument(metavar="DIR...", help="Results folders or files, or folders that hold some.", readable=False),
+        typer.Argument(
+            metavar="DIR...", help="Results directories or files, or directories that hold some.", readable=False
+        ),
     ],
     html: Annotated[Path | None, _file("--html", "Write one page that works offline.")] = None,
     markdown: Annotated[Path | None, _file("--markdown", "Write a job summary or bug report.")] = None,
@@ -57,6 +59,8 @@ def report(
 
     Exits as one run with all these cells would. With --against, exits with 1 if a cell got worse,
     and excuses a `fail` that the baseline has too. A FILE of - is standard output.
+
+    Example: initlab report shards --against baseline --html report.html
     """
     from ..reports import junit as junit_report
     from ..reports import markdown as markdown_report
@@ -68,10 +72,10 @@ def report(
 
     if (svg is None) != (case is None):
         raise UsageError("--svg and --case go together.", "Write it like --svg out.svg --case removed_init_not_rerun.")
-    inputs = find([*folders, *filter(None, [against])])
+    inputs = find([*directories, *filter(None, [against])])
     outputs = list(filter(None, (html, markdown, junit, svg)))
     _require_sound_outputs(outputs, inputs)
-    shards, top = read_shards(folders)
+    shards, top = read_shards(directories)
     results = merge(shards)
     baseline = None
     if against:

@@ -52,8 +52,10 @@ def run(
 ) -> None:
     """Run cases on a matrix of real clusters, and print a verdict for each cell.
 
-    Exits with 0 if all is as on record, 1 on wrong behaviour that is not, 2 on a wrong call,
-    3 if a case could not be staged, and 130 if interrupted.
+    Exits with 0 if all wrong behaviour is a known bug of its target, 1 if some is not, 2 on a usage error,
+    3 if a case could not be set up, and 130 if interrupted.
+
+    Example: initlab run -m core --kube 1.20.3,1.34
     """
     from ..engine import plan, rerun
     from ..engine.run import Finished

@@ -7,21 +7,24 @@ import typer
 
 from ..errors import UsageError
 from ..request import KIND, TARGET, Request
-from .flags import say, with_request
+from .flags import NEWEST, say, with_request
 
 Name = Annotated[
     str | None, typer.Argument(metavar="[NAME]", help="Its name or version. Not needed if only one is up.")
 ]
 
 
-@with_request(TARGET, KIND, "timeout_scale")
+@with_request(TARGET, KIND, "timeout_scale", kube=NEWEST)
 def up(
     request: Request,
     no_services: Annotated[
         bool, typer.Option("--no-services", help="local: start no kube-proxy or CoreDNS, and bind no claims.")
     ] = False,
 ) -> None:
-    """Start a cluster and leave it running. By default, the newest version."""
+    """Start a cluster and leave it running.
+
+    Example: initlab up --kube 1.20.3
+    """
     from ..clusters import matrix, providers
     from ..clusters.detached import DetachedCluster
 
@@ -43,7 +46,10 @@ def shell(
     name: Name = None,
     command: Annotated[str | None, typer.Option("-c", metavar="COMMAND", help="Run this, and exit as it does.")] = None,
 ) -> None:
-    """Open a shell on the node of a cluster that is up."""
+    """Open a shell on the node of a cluster that is up.
+
+    Example: initlab shell -c 'kubectl get nodes'
+    """
     from ..clusters import detached
     from ..clusters.node_shell import command_line
 
@@ -56,7 +62,10 @@ def shell(
 def down(
     name: Name = None, everything: Annotated[bool, typer.Option("--all", help="Every cluster that is up.")] = False
 ) -> None:
-    """Remove a cluster that `up` or `run --keep` left running, with all that is in it."""
+    """Remove a cluster that `up` or `run --keep` left running, with all that is in it.
+
+    Example: initlab down --all
+    """
     from ..clusters import detached
 
     if everything and name:

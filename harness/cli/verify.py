@@ -11,7 +11,9 @@ from ..request import KIND, RUN, TARGET, Request
 from .flags import Cases, Keywords, Marks, say, with_request
 
 
-@with_request(TARGET, KIND, RUN, without=("rerun", "strict", "exact", "keep"))
+@with_request(
+    TARGET, KIND, RUN, without=("rerun", "strict", "exact", "keep"), kube="The stock version, such as 1.20.3."
+)
 def verify(
     request: Request,
     cases: Cases = None,
@@ -25,6 +27,8 @@ def verify(
 
     Exits with 0 if the bug showed on stock, is gone with the candidate, and no case got worse.
     Otherwise with 1, or with 3 if a case could not be compared. If -m and -k leave no case of --bug, all are added.
+
+    Example: initlab verify --kube 1.20.3 --kubelet ./kubelet --bug init-rerun-after-removal
     """
     from ..engine.plan import resolve
     from ..plugin.launch import launch

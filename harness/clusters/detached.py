@@ -25,7 +25,7 @@ ENTRY = "kept.json"
 
 class Detached(BaseModel):
     name: str
-    pid: int  # of its keeper
+    pid: int  # of its owner
     target: Target
     access: Access
     kubeconfig: str | None  # the one for the user
@@ -42,7 +42,7 @@ class Detached(BaseModel):
 
 
 class DetachedCluster:
-    """A `Cluster` that a keeper process owns. After `keep`, neither `stop` nor our exit ends it."""
+    """A `Cluster` that a owner process owns. After `keep`, neither `stop` nor our exit ends it."""
 
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -52,14 +52,14 @@ class DetachedCluster:
     def start(self) -> Access:
         argv = [sys.executable, "-P", "-m", f"{__package__}.detached_owner", str(scaled(1))]
         pipe, env = subprocess.PIPE, os.environ | {"INITLAB_CACHE": str(cache.location())}
-        keeper = self._keeper = subprocess.Popen(
+        owner = self._keeper = subprocess.Popen(
             argv, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True, cwd="/", env=env
         )
-        assert keeper.stdin and keeper.stdout
-        keeper.stdin.write(f"{self._target.model_dump_json()}\n".encode())
-        answers = keeper.stdout
+        assert owner.stdin and owner.stdout
+        owner.stdin.write(f"{self._target.model_dump_json()}\n".encode())
+        answers = owner.stdout
         wait_until(lambda: select.select([answers], [], [], 0)[0], "the cluster", 1200)
-        answer = json.loads(keeper.stdout.readline() or '{"error": "The process that started it has died."}')
+        answer = json.loads(owner.stdout.readline() or '{"error": "The process that started it has died."}')
         if "error" in answer:
             raise StagingError(answer["error"])
         self.entry = Detached.model_validate(answer)
@@ -78,10 +78,10 @@ class DetachedCluster:
 
 
 def reap() -> None:
-    """What a killed keeper left, but for its cluster, which its provider reaps."""
-    for folder in leftovers("kept"):
+    """What a killed owner left, but for its cluster, which its provider reaps."""
+    for directory in leftovers("kept"):
         with suppress(OSError, ValueError):
-            entry = Detached.model_validate_json((folder / ENTRY).read_bytes())
+            entry = Detached.model_validate_json((directory / ENTRY).read_bytes())
             if entry.kubeconfig and entry.kubeconfig != entry.access.kubeconfig:
                 Path(entry.kubeconfig).unlink()
 
@@ -89,7 +89,7 @@ def reap() -> None:
 def running() -> list[Detached]:
     reap()
     found = []
-    for path in cache.folder("clusters").glob(f"kept-*/{ENTRY}"):
+    for path in cache.directory("clusters").glob(f"kept-*/{ENTRY}"):
         with suppress(FileNotFoundError):
             found.append(Detached.model_validate_json(path.read_bytes()))
     return sorted(found, key=lambda each: each.name)
@@ -109,7 +109,7 @@ def find(name: str | None) -> Detached:
 
 
 def end(entry: Detached) -> None:
-    """The entry's folder was locked a moment ago, so the process id is still its keeper's."""
+    """The entry's directory was locked a moment ago, so the process id is still its owner's."""
     with suppress(ProcessLookupError):
         os.kill(entry.pid, signal.SIGTERM)
     wait_until(lambda: entry not in running(), f"{entry.name} to go down", 300)

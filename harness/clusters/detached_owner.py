@@ -57,9 +57,9 @@ def keep(target: Target) -> None:
             kubeconfig = access.kubeconfig
             if kubeconfig and not target.connection:
                 kubeconfig = _share_kubeconfig(kubeconfig, home, undo)
-            name = f"{access.facts.kubernetes}-{home.folder.name[-4:]}"
+            name = f"{access.facts.kubernetes}-{home.directory.name[-4:]}"
             entry = Detached(name=name, pid=os.getpid(), target=target, access=access, kubeconfig=kubeconfig)
-            write_atomically(home.folder / ENTRY, entry.model_dump_json())
+            write_atomically(home.directory / ENTRY, entry.model_dump_json())
         except Exception as error:
             print(json.dumps({"error": explain(error)}), flush=True)
             return

@@ -62,11 +62,11 @@ def _node_memory(text: str) -> int:
     raise UsageError(f"--node-memory cannot take {text!r}.", "Write it like 4Gi, and give at least 128Mi.")
 
 
-def default_versions(provider: Provider, record: Sequence[Bug]) -> list[str]:
+def default_versions(provider: Provider, bug_list: Sequence[Bug]) -> list[str]:
     offered = provider.available()
     if not offered:
-        raise StagingError("No Kubernetes version is on offer for this machine.", "Name one with --kube.")
-    scopes = [scope for bug in record if bug.id == _HEADLINE_BUG for scope in bug.applies]
+        raise StagingError("No Kubernetes version is available for this machine.", "Name one with --kube.")
+    scopes = [scope for bug in bug_list if bug.id == _HEADLINE_BUG for scope in bug.applies]
     buggy = [version for version in offered if any(scope.has_version(version) for scope in scopes)]
     return [*buggy[-1:], offered[-1]]
 
@@ -84,7 +84,7 @@ def _require_fitting_flags(request: Request, provider: str) -> None:
         raise UsageError("--kubelet needs a control plane to join.", "Name its version with --kube.")
 
 
-def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None], *, to_run: bool) -> list[Target]:
+def targets(request: Request, bug_list: Sequence[Bug], say: Callable[[str], None], *, to_run: bool) -> list[Target]:
     """Every pair of version and runtime that can exist. `to_run` also requires a machine that can run them."""
     name, remark = choose(request.provider)
     provider = PROVIDERS[name]
@@ -102,7 +102,7 @@ def targets(request: Request, record: Sequence[Bug], say: Callable[[str], None],
     if remark:
         say(remark)
     named_otherwise = request.kube_dir or request.node_image or name == "existing"
-    typed = words(request.kube) or ([] if named_otherwise else default_versions(provider, record))
+    typed = words(request.kube) or ([] if named_otherwise else default_versions(provider, bug_list))
     for remark in filter(None, map(versions.vendor_remark, typed)):
         say(remark)
     wanted = []

@@ -48,5 +48,5 @@ def command_line(entry: Detached, command: str | None) -> list[str]:
     kubectl = Path(shell.host_path(_KUBECTL))
     if not kubectl.exists() and (source := kubectl_for(target, partial(print, file=sys.stderr))):
         Path(shutil.copy(source, f"{kubectl}.{os.getpid()}")).replace(kubectl)
-    # Debian's busybox would prefer its own applets to the node's programs, but dash cannot edit a line.
+    # Debian's busybox would prefer its own applets to the node's binaries, but dash cannot edit a line.
     return shell.command([*inside, *(["sh"] if script or not sys.stdin.isatty() else ["busybox", "sh"]), *script])

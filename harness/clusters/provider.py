@@ -18,7 +18,7 @@ class Cluster(Protocol):
 
 class Provider(Protocol):
     def obstacle(self) -> str | None:
-        """Why this machine cannot use the provider, and the cure."""
+        """Why this machine cannot use the provider, and the fix."""
 
     def available(self) -> list[str]:
         """Versions, oldest first."""

@@ -38,7 +38,7 @@ def _rows(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
         yield "Known bug", f"{bug.id} ({bug.status}; {bug.where})"
         yield from (("", each) for each in (bug.title, *bug.links))
         if diagnosis.on_record is False:
-            yield "", f"It is not on record for {diagnosis.kubelet}, so this may be another bug with the same signs."
+            yield "", f"It is not known to affect {diagnosis.kubelet}, so this may be another, similar bug."
         yield "Fixed in", bug.fix or "No release."
         yield "Workaround", bug.workaround
     yield "Next", finding.advice

@@ -78,7 +78,7 @@ def beside_app(pod: Pod, inits: Sequence[Container], apps: Sequence[Container]) 
             "init-status-lost",
             [each.name for each in lost],
             f"The app {names([witness])} is running, yet the init container {names(lost)} is shown as waiting. "
-            "The kubelet has lost the record of its run, as happens once the exited container is removed.",
+            "The kubelet no longer knows that it ran, as happens once the exited container is removed.",
             fields_of(*lost, witness),
             "likely",
             "an app starts only after every init container has finished, but the removal itself leaves no trace here",
@@ -107,7 +107,7 @@ def _skipped(inits: Sequence[Container], app: Container) -> Finding | None:
 
 def failing_with_app_down(pod: Pod, init: Container, apps: Sequence[Container]) -> Finding:
     """No app is running, but one has, and `init` is failing."""
-    # A reboot ends the app with no cause on record, for which runtimes report 255.
+    # A reboot ends the app with no stated cause, for which runtimes report 255.
     ends = [each.last_end for each in apps if each.last_end]
     if any(end.exit_code == 255 or end.reason in ("Unknown", "ContainerStatusUnknown") for end in ends):
         return Finding(

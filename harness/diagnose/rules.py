@@ -1,4 +1,4 @@
-"""Judge one pod by its status alone. docs/diagnose.md lists the findings."""
+"""Judge one pod by its status alone. docs/developers.md lists the findings."""
 
 from collections.abc import Sequence
 

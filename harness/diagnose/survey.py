@@ -1,4 +1,4 @@
-"""Examine every pod of a source, and weigh each finding against the record of known bugs."""
+"""Examine every pod of a source, and weigh each finding against the known-bug list."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace

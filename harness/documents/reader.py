@@ -1,4 +1,4 @@
-"""Read the Kubernetes objects in a user's YAML or JSON, strictly and within limits. docs/manifests.md states both."""
+"""Read the Kubernetes objects in a user's YAML or JSON, strictly and within limits. docs/reference.md states both."""
 
 import io
 import re

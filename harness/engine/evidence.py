@@ -62,13 +62,13 @@ def _sources(stage: Stage) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "kubelet.log", lambda: machine.services.log("kubelet", marks)
 
 
-def collect(stage: Stage, folder: Path) -> None:
+def collect(stage: Stage, directory: Path) -> None:
     for name, source in _sources(stage):
         try:
             text = source()
         except StagingError as error:
             text = f"Could not be collected: {error}\n"
         text = text if name.startswith("timeline.") else stage.recorder.clean(text)  # the history is clean
-        make_user_directory((folder / name).parent)
-        write_atomically(folder / name, text, for_user=True)
+        make_user_directory((directory / name).parent)
+        write_atomically(directory / name, text, for_user=True)
         allure.attach(text, name, allure.attachment_type.TEXT)

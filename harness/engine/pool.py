@@ -60,7 +60,7 @@ class Pool:
         self._say, self._keep, self._image_archives = say, keep, image_archives
         list(leftovers("run"))
         self._private = ClusterDir("run")
-        self.directory = self._private.folder
+        self.directory = self._private.directory
         self._current: dict[str, _Member] = {}  # by key: those that new leases get
         self._leases: dict[str, _Member] = {}  # by cell
         self._stops: list[Future[None]] = []

@@ -15,11 +15,11 @@ _INVALID = 422
 
 
 class Apply:
-    def __init__(self, namespace: Namespace, folders: Sequence[Path]) -> None:
-        self._namespace, self._folders = namespace, folders
+    def __init__(self, namespace: Namespace, directories: Sequence[Path]) -> None:
+        self._namespace, self._directories = namespace, directories
 
     def load(self, manifest: Manifest) -> list[Json]:
-        return [manifest] if isinstance(manifest, dict) else manifests.load(manifest, self._folders)
+        return [manifest] if isinstance(manifest, dict) else manifests.load(manifest, self._directories)
 
     def __call__(self, manifest: Manifest) -> Pod | Workload:
         """Create the objects in order, and return a handle on the last."""

@@ -15,15 +15,15 @@ Json = dict[str, Any]
 BUSYBOX = "busybox:1.35"
 
 # Every container is given the pod's annotations at this path, for the sync proof in `Pod.settle`.
-SYNC_FOLDER = "/.initlab"
+SYNC_DIRECTORY = "/.initlab"
 SYNC_VOLUME = "initlab-sync"
 
 
-def load(name: str | Path, folders: Sequence[Path]) -> list[Json]:
-    """The objects in the first file of that name in `folders`."""
-    path = next((folder / name for folder in folders if (folder / name).is_file()), None)
+def load(name: str | Path, directories: Sequence[Path]) -> list[Json]:
+    """The objects in the first file of that name in `directories`."""
+    path = next((directory / name for directory in directories if (directory / name).is_file()), None)
     if path is None:
-        raise StagingError(f"There is no manifest {name}.", f"Looked in {', '.join(map(str, folders))}.")
+        raise StagingError(f"There is no manifest {name}.", f"Looked in {', '.join(map(str, directories))}.")
     objects = [each.object for each in reader.read(str(path))]
     if not objects or not all(each.get("apiVersion") and isinstance(each.get("metadata"), dict) for each in objects):
         raise StagingError(f"{path} is no manifest.", "Each document in it needs an apiVersion, a kind and metadata.")
@@ -91,7 +91,7 @@ def fitted(manifest: Json, namespace: str, *, image: str | None = None, node: st
     for container in containers_of(spec):
         # A new list, because containers may share theirs.
         mounts = [each for each in container.get("volumeMounts") or [] if each["name"] != SYNC_VOLUME]
-        container["volumeMounts"] = [*mounts, {"name": SYNC_VOLUME, "mountPath": SYNC_FOLDER}]
+        container["volumeMounts"] = [*mounts, {"name": SYNC_VOLUME, "mountPath": SYNC_DIRECTORY}]
         if image and container.get("image") == BUSYBOX:
             container["image"] = image
     if node:

@@ -26,7 +26,7 @@ _FORBIDDEN, _INVALID = 403, 422
 
 IMAGE_ERRORS = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"}
 
-# Prints the file, or nothing if only its folder exists. A finished pod's volumes are gone, which fails.
+# Prints the file, or nothing if only its directory exists. A finished pod's volumes are gone, which fails.
 READ_SCRIPT = 'cd "${1%/*}/" && if [ -e "$1" ]; then cat "$1"; fi'
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from ..errors import CommandError
 from ..waiting import poll
 from .api import ApiError, Json
-from .manifests import SYNC_FOLDER, canary
+from .manifests import SYNC_DIRECTORY, canary
 from .namespace import Namespace
 from .snapshots import Snapshot
 
@@ -87,7 +87,7 @@ class PodSync:
 
         def arrived() -> bool:
             with suppress(CommandError, ApiError):  # the pod may be ending under us
-                return not self._can_echo() or token in self._read(f"{SYNC_FOLDER}/annotations")
+                return not self._can_echo() or token in self._read(f"{SYNC_DIRECTORY}/annotations")
             return False
 
         def echoed() -> bool:

@@ -1,1 +1,1 @@
-"""Reach a node, talk to its container runtime, and stage faults on it."""
+"""Reach a node, talk to its container runtime, and inject faults on it."""

@@ -37,6 +37,6 @@ class ContainerShell:
             raise CommandError(argv, status, bytes(errors or output))
         return bytes(output)
 
-    def copy_in(self, folder: str, tar: bytes | Iterable[bytes]) -> None:
+    def copy_in(self, directory: str, tar: bytes | Iterable[bytes]) -> None:
         with docker_errors():
-            self._client.put_archive(self._container, folder, tar)
+            self._client.put_archive(self._container, directory, tar)

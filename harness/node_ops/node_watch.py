@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from ..errors import StagingError
 from ..history import Execution
-from ..kube.manifests import SYNC_FOLDER, SYNC_VOLUME
+from ..kube.manifests import SYNC_DIRECTORY, SYNC_VOLUME
 from ..kube.namespace import Namespace
 from ..kube.restart_rules import restarts_all
 from ..kube.snapshots import Snapshot
@@ -107,17 +107,17 @@ class NodeWatch:
         return {path: known[PurePosixPath("/", path)] for path in paths}
 
     def has_sync_volume(self, pod: Snapshot) -> bool | None:
-        if mounted := self._mounted(pod, SYNC_FOLDER):
+        if mounted := self._mounted(pod, SYNC_DIRECTORY):
             return exists(self._machine.shell, mounted)
-        return exists(self._machine.shell, self._locate(pod, SYNC_FOLDER)) or None
+        return exists(self._machine.shell, self._locate(pod, SYNC_DIRECTORY)) or None
 
     def _mounted(self, pod: Snapshot, path: str) -> str | None:
         return self._on_node(pod, path) or (self._on_node(pod, path) if self.look() else None)
 
     def _locate(self, pod: Snapshot, path: str) -> str:
         found = self._mounted(pod, path)
-        if not found and path.startswith(SYNC_FOLDER):  # the pod has no container yet
-            found = _USUAL_SYNC_VOLUME.format(pod.node_uid) + path.removeprefix(SYNC_FOLDER)
+        if not found and path.startswith(SYNC_DIRECTORY):  # the pod has no container yet
+            found = _USUAL_SYNC_VOLUME.format(pod.node_uid) + path.removeprefix(SYNC_DIRECTORY)
         if not found:
             raise StagingError(f"No container of pod {pod.name} has mounted a volume that holds {path}.")
         return found

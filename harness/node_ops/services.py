@@ -27,7 +27,7 @@ class Services(Protocol):
 class Runit:
     """A `local` node's daemons. One that dies stays down, so that no death goes unseen."""
 
-    FOLDER = "/etc/service"
+    DIRECTORY = "/etc/service"
 
     def __init__(self, shell: NamespaceShell) -> None:
         self._shell = shell
@@ -36,11 +36,11 @@ class Runit:
     def files(cls, name: str, argv: Sequence[str]) -> dict[str, str]:
         """What defines a daemon that is down until it is switched on."""
         script = f"#!/bin/sh\nexec {shlex.join(argv)} >>/var/log/{name}.log 2>&1\n"
-        return {f"{cls.FOLDER}/{name}/run": script, f"{cls.FOLDER}/{name}/down": ""}
+        return {f"{cls.DIRECTORY}/{name}/run": script, f"{cls.DIRECTORY}/{name}/down": ""}
 
     def pid(self, name: str) -> int | None:
         try:
-            return int(Path(self._shell.host_path(f"{self.FOLDER}/{name}/supervise/pid")).read_text() or 0) or None
+            return int(Path(self._shell.host_path(f"{self.DIRECTORY}/{name}/supervise/pid")).read_text() or 0) or None
         except OSError as error:
             raise StagingError("The node is gone: its first process has ended.") from error
 
@@ -50,7 +50,7 @@ class Runit:
     def switch(self, name: str, on: bool) -> None:
         def told() -> bool:
             try:
-                self._shell.run(["sv", "once" if on else "down", f"{self.FOLDER}/{name}"])
+                self._shell.run(["sv", "once" if on else "down", f"{self.DIRECTORY}/{name}"])
             except CommandError:  # just after boot, runit is not listening yet
                 return False
             return True

@@ -22,7 +22,7 @@ class Shell(Protocol):
 def run_here(
     argv: Sequence[str], stdin: bytes = b"", env: dict[str, str] | None = None, timeout: float = COMMAND_SECONDS
 ) -> bytes:
-    """Run a program of this machine, and end it if the run is interrupted."""
+    """Run a binary of this machine, and end it if the run is interrupted."""
     # The input is a file, because `communicate` stops feeding a pipe once it has timed out.
     with tempfile.TemporaryFile() if stdin else nullcontext() as source:
         if source:
@@ -61,7 +61,7 @@ def with_closed_stdin(argv: Sequence[str], stdin: bytes) -> list[str]:
 
 
 def write_file(shell: Shell, path: str, content: bytes) -> None:
-    """The file appears whole, so that a kubelet watching its folder never reads half of it."""
-    folder, _, name = path.rpartition("/")
+    """The file appears whole, so that a kubelet watching its directory never reads half of it."""
+    directory, _, name = path.rpartition("/")
     script = 'mkdir -p "$1" && cat > "$1/.$2" && mv "$1/.$2" "$1/$2"'
-    shell.run(["sh", "-c", script, "sh", folder, name], content)
+    shell.run(["sh", "-c", script, "sh", directory, name], content)

@@ -117,7 +117,7 @@ class WholeNode(Node):
         return lambda: [uid for uid, each in self._recorder.latest.items() if each.name == mirror]
 
     def add_static_pod(self, manifest: Manifest) -> Pod:
-        """Put the pod in the kubelet's folder of manifests, and return its mirror."""
+        """Put the pod in the kubelet's directory of manifests, and return its mirror."""
         return Pod(self._namespace, self._namespace.wait(self._write_static_pod(manifest), "its mirror pod")[-1])
 
     def offer_static_pod(self, manifest: Manifest) -> Pod | None:

@@ -1,4 +1,4 @@
-"""The fixtures that cases use. docs/writing-cases.md is their reference."""
+"""The fixtures that cases use. docs/contributors.md is their reference."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

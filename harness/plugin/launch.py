@@ -1,4 +1,4 @@
-"""Start pytest for `initlab run`, apart from whatever configuration and plugins the user's folder has."""
+"""Start pytest for `initlab run`, apart from whatever configuration and plugins the user's directory has."""
 
 import dataclasses
 import os

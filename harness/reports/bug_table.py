@@ -1,4 +1,4 @@
-"""The record as a Markdown page: which version has which bug, and whether that was measured or inferred."""
+"""The known-bug list as a Markdown page: which version has which bug, and whether that was measured or inferred."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,17 +8,17 @@ from .messages import remedies
 
 _HEAD = """# Which version has which bug
 
-`initlab bugs` writes this page from the record of known bugs.
+`initlab bugs` writes this page from the known-bug list.
 
 | cell | meaning |
 |---|---|
 | **BUG** | measured: the bug showed on a real kubelet of that version |
 | ok | measured: its cases behaved |
-| (bug) | inferred: within the recorded range, but not measured |
-| (-) | inferred: outside the recorded range, or the version lacks the feature |
+| (bug) | inferred: within the affected range, but not measured |
+| (-) | inferred: outside the affected range, or the version lacks the feature |
 
-The table is for containerd, cgroup v1, and stock settings but for those that a case sets. "Applies to" below gives the
-other conditions, and [Providers](providers.md#what-has-been-run) the builds and runtimes that were measured.
+The table is for containerd, cgroup v1, and stock settings but for those that a case sets. "Affects" below gives the
+other conditions, and the [reference](reference.md#what-has-been-run) the builds and runtimes that were measured.
 """
 
 
@@ -34,7 +34,7 @@ def _cell(bug: Bug, version: str) -> str:
 def _section(bug: Bug) -> str:
     facts = [
         f"Status: {bug.status}.",
-        f"Applies to: {bug.where}.".replace("<", "&lt;"),
+        f"Affects: {bug.where}.".replace("<", "&lt;"),
         *remedies(bug),
         f"Cases: {', '.join(f'`{case}`' for case in bug.cases)}.",
         *(f"<{link}>" for link in bug.links),
@@ -42,12 +42,12 @@ def _section(bug: Bug) -> str:
     return "\n".join([f"## {bug.id}", "", bug.title, "", *(f"- {each}" for each in facts), ""])
 
 
-def bug_table(record: Sequence[Bug], other_versions: Iterable[str]) -> str:
+def bug_table(bug_list: Sequence[Bug], other_versions: Iterable[str]) -> str:
     """There is a column for each measured version, and for each of `other_versions` whose minor has none."""
-    measured = {each for bug in record for each in (*bug.measured.wrong, *bug.measured.right)}
+    measured = {each for bug in bug_list for each in (*bug.measured.wrong, *bug.measured.right)}
     minors = {release(each)[:2] for each in measured}
     versions = sorted(measured | {each for each in other_versions if release(each)[:2] not in minors}, key=release)
     rows = [["bug", *versions], ["---"] * (len(versions) + 1)]
-    rows += [[f"[{bug.id}](#{bug.id})", *(_cell(bug, version) for version in versions)] for bug in record]
+    rows += [[f"[{bug.id}](#{bug.id})", *(_cell(bug, version) for version in versions)] for bug in bug_list]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    return "\n".join([_HEAD, table, *map(_section, record)])
+    return "\n".join([_HEAD, table, *map(_section, bug_list)])

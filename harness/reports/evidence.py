@@ -1,4 +1,4 @@
-"""Read a result's evidence. Its path comes from a results file, so it may lead nowhere, or out of the folder."""
+"""Read a result's evidence. Its path comes from a results file, so it may lead nowhere, or out of the directory."""
 
 import os
 from pathlib import Path, PurePosixPath
@@ -22,13 +22,13 @@ class Excerpt(NamedTuple):
 
 
 def place(result: Result) -> PurePosixPath:
-    """Where the evidence claims to be, from the folder of the report's results. For showing, not for opening."""
+    """Where the evidence claims to be, from the directory of the report's results. For showing, not for opening."""
     return PurePosixPath(result.shard).parent / (result.evidence or "")
 
 
 class Evidence:
-    def __init__(self, folder: Path, result: Result) -> None:
-        self._root = (folder / PurePosixPath(result.shard).parent).resolve()
+    def __init__(self, directory: Path, result: Result) -> None:
+        self._root = (directory / PurePosixPath(result.shard).parent).resolve()
         self._claimed = result.evidence
 
     def _inside(self, name: str) -> Path | None:
@@ -44,8 +44,8 @@ class Evidence:
     def logs(self) -> list[str]:
         """The names of the containers' logs."""
         try:
-            folder = self._inside("logs")
-            return sorted(f"logs/{each.name}" for each in folder.iterdir())[:_MOST_LOGS] if folder else []
+            directory = self._inside("logs")
+            return sorted(f"logs/{each.name}" for each in directory.iterdir())[:_MOST_LOGS] if directory else []
         except OSError:
             return []
 

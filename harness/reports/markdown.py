@@ -69,7 +69,7 @@ def _check_rows(checks: Sequence[Check]) -> Iterator[list[str]]:
             yield [plain(check.name), "yes" if check.passed else "**NO**", seen]
 
 
-def _finding(results: Results, folder: Path, finding: Finding) -> Iterator[str]:
+def _finding(results: Results, directory: Path, finding: Finding) -> Iterator[str]:
     result = finding.example
     yield f"### {WORDS[finding.state]}: {plain(finding.heading)}"
     yield from (plain(paragraph[:_FILE_BYTES]) for paragraph in finding.paragraphs)
@@ -82,7 +82,7 @@ def _finding(results: Results, folder: Path, finding: Finding) -> Iterator[str]:
     yield from map(plain, results.cases[result.case].story.split("\n\n"))
     if result.checks:
         yield _table(["Expected", "Held", "Seen"], _check_rows(result.checks))
-    evidence = Evidence(folder, result)
+    evidence = Evidence(directory, result)
     for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Timeline")):
         if file := evidence.tail(name, _FILE_BYTES):
             yield f"{title}{f', without its first {file.left_out:,} bytes' if file.left_out else ''}:"
@@ -95,9 +95,9 @@ def _joined(blocks: Iterable[str]) -> str:
 
 
 def markdown(
-    results: Results, folder: Path, since: Sequence[Change] | None = None, *, verdict: Headline | None = None
+    results: Results, directory: Path, since: Sequence[Change] | None = None, *, verdict: Headline | None = None
 ) -> str:
-    """`folder` holds the results file, or for merged results all of them."""
+    """`directory` holds the results file, or for merged results all of them."""
     opening = (verdict or headline(results, since)).text
     size = f"{counted(len(results.cases), 'case')} on {counted(len(results.targets), 'target')}"
     cut_short = "" if results.complete else " **Incomplete: a run ended early.**"
@@ -110,7 +110,7 @@ def markdown(
         _joined(_comparison(since) if since is not None else ()),
         grid,
         _joined(["### Targets", _table(FACTS, ([*map(plain, row)] for row in fact_rows(results)))]),
-        *(_joined(_finding(results, folder, finding)) for finding in urgent_first(results)),
+        *(_joined(_finding(results, directory, finding)) for finding in urgent_first(results)),
     ]
     room, left_out = _MOST_CHARACTERS - _ROOM_FOR_THAT, 0
     for place, section in enumerate(sections):

@@ -83,7 +83,7 @@ def meaning(result: Result) -> str:
 
 
 def verdict_text(results: Results, result: Result) -> str:
-    """The first page of an evidence folder."""
+    """The first page of an evidence directory."""
     checks = "\n".join(f"{'ok    ' if c.passed else 'FAILED'}  {c.name}: {c.detail}" for c in result.checks)
     bugs = [results.bugs[name] for name in result.bugs]
     paragraphs = (

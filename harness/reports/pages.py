@@ -31,7 +31,9 @@ class Baseline(NamedTuple):
 class _Side:
     """The cells that the page shows of one set of results: this run's, or the baseline's."""
 
-    def __init__(self, results: Results, directory: Path, cells: Sequence[Tally], page: Path, is_baseline: bool) -> None:
+    def __init__(
+        self, results: Results, directory: Path, cells: Sequence[Tally], page: Path, is_baseline: bool
+    ) -> None:
         self.results, self.cells, self.is_baseline, self._page = results, cells, is_baseline, page
         self.attempts = shown_attempts(results, directory, cells)
 

@@ -37,21 +37,21 @@ def _harmless(text: Text) -> Text:
     return text
 
 
-def summary(results: Results, folder: Path, width: int) -> Text:
-    if folder.is_relative_to(Path.cwd()):
-        folder = folder.relative_to(Path.cwd())
+def summary(results: Results, directory: Path, width: int) -> Text:
+    if directory.is_relative_to(Path.cwd()):
+        directory = directory.relative_to(Path.cwd())
     text = Text("\n").append(grid(results, width))
     wrapper = textwrap.TextWrapper(min(width, 100), "  ", "  ", break_long_words=False, break_on_hyphens=False)
     for state, heading, paragraphs, example in findings(results):  # the most urgent last, where the eye lands
         text.append(WORDS[state], STYLES[state]).append(f": {heading}\n", "bold")
         if example.evidence and state != "reproduced":
-            paragraphs = [*paragraphs, f"Evidence: {folder / place(example)}"]
+            paragraphs = [*paragraphs, f"Evidence: {directory / place(example)}"]
         for line in printable("\n".join(paragraphs)).splitlines():
             text.append(f"{wrapper.fill(line)}\n")
         text.append("\n")
     if not results.complete:
         text.append("Incomplete: a run ended early, or is still going.\n", "bold")
-    return _harmless(text.append(f"{totals(results)} in {results.seconds:.0f} s. Results and evidence: {folder}"))
+    return _harmless(text.append(f"{totals(results)} in {results.seconds:.0f} s. Results and evidence: {directory}"))
 
 
 def ending(verdict: Headline) -> Text:
@@ -64,7 +64,7 @@ def ending(verdict: Headline) -> Text:
 
 def show(
     results: Results,
-    folder: Path,
+    directory: Path,
     since: Sequence[Change] | None = None,
     *,
     verdict: Headline | None = None,
@@ -72,7 +72,7 @@ def show(
 ) -> None:
     """A command that draws a conclusion of its own gives no `verdict`."""
     console = Console(soft_wrap=True, stderr=stderr)
-    console.print(summary(results, folder, console.width))
+    console.print(summary(results, directory, console.width))
     if since is not None:
         console.print(comparison(since))
     if verdict:

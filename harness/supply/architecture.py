@@ -1,4 +1,4 @@
-"""This machine's processor, as each download source spells it."""
+"""This machine's CPU, as each download source spells it."""
 
 import platform
 import sys

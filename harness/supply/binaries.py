@@ -1,4 +1,4 @@
-"""The Kubernetes programs of one version, as a folder in the cache."""
+"""The Kubernetes binaries of one version, as a directory in the cache."""
 
 import re
 import shutil
@@ -21,27 +21,27 @@ def cached_versions() -> list[str]:
     return [found[1] for found in map(pattern.fullmatch, cache.entries()) if found]
 
 
-def _programs(name: str, version: str, programs: Sequence[str], packages: Sequence[str]) -> Path:
+def _release(name: str, version: str, names: Sequence[str], packages: Sequence[str]) -> Path:
     def build(into: Path, scratch: Path) -> None:
         what = f"{name} {version}"
         if version in catalog():
-            conda.install(what, [catalog()[version][each] for each in packages], programs, into, scratch)
+            conda.install(what, [catalog()[version][each] for each in packages], names, into, scratch)
         else:
-            releases.install(what, version, programs, into)
+            releases.install(what, version, names, into)
 
-    return cache.entry(f"{name.lower()}-{version}-{architecture().go}", build, programs)
+    return cache.entry(f"{name.lower()}-{version}-{architecture().go}", build, names)
 
 
 def kubernetes(version: str) -> Path:
-    return _programs("Kubernetes", version, CLUSTER_BINARIES, ["kubernetes-server", "kubernetes-node"])
+    return _release("Kubernetes", version, CLUSTER_BINARIES, ["kubernetes-server", "kubernetes-node"])
 
 
 def kubeadm(version: str) -> Path:
-    return _programs("kubeadm", version, ["kubeadm"], ["kubernetes-node"]) / "kubeadm"
+    return _release("kubeadm", version, ["kubeadm"], ["kubernetes-node"]) / "kubeadm"
 
 
 def kubectl(version: str) -> Path:
-    return _programs("kubectl", version, ["kubectl"], ["kubernetes-client"]) / "kubectl"
+    return _release("kubectl", version, ["kubectl"], ["kubernetes-client"]) / "kubectl"
 
 
 def kube_proxy(target: Target) -> Path:
@@ -51,25 +51,25 @@ def kube_proxy(target: Target) -> Path:
         if (own := Path(target.kube_dir, "kube-proxy")).is_file():
             return own
         version = next((each for each in reversed(catalog()) if release(each) <= release(version)), version)
-    return _programs("kube-proxy", version, ["kube-proxy"], ["kubernetes-node"]) / "kube-proxy"
+    return _release("kube-proxy", version, ["kube-proxy"], ["kubernetes-node"]) / "kube-proxy"
 
 
-def tool(program: str, package: str) -> Path:
-    """A program for this machine: the user's own, or conda-forge's newest."""
+def tool(binary: str, package: str) -> Path:
+    """A binary for this machine: the user's own, or conda-forge's newest."""
 
     def build(into: Path, scratch: Path) -> None:
         subdir = host_subdir()
         found = conda.index([package], subdir)
         if not found:
-            raise StagingError(f"conda-forge has no {program} for {subdir}.", f"Install {program}, and put it on PATH.")
-        conda.install(program, list(found[max(found, key=Version)].values()), [program], into, scratch)
+            raise StagingError(f"conda-forge has no {binary} for {subdir}.", f"Install {binary}, and put it on PATH.")
+        conda.install(binary, list(found[max(found, key=Version)].values()), [binary], into, scratch)
 
-    return Path(shutil.which(program) or cache.entry(program, build, [program]) / program)
+    return Path(shutil.which(binary) or cache.entry(binary, build, [binary]) / binary)
 
 
 def kind() -> Path:
     return tool("kind", "kubernetes-kind")
 
 
-def folder_of(target: Target) -> Path:
+def directory_of(target: Target) -> Path:
     return Path(target.kube_dir) if target.kube_dir else kubernetes(target.version)

@@ -1,4 +1,4 @@
-"""The cache folder. Root runs what is in it, so it is private; entries appear whole or not at all."""
+"""The cache directory. Root runs what is in it, so it is private; entries appear whole or not at all."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ import platformdirs
 from ..errors import StagingError
 
 _INVENTORY = ".inventory.json"
-_MOVE_IT = "Set INITLAB_CACHE to a folder that only you can write to."
+_MOVE_IT = "Set INITLAB_CACHE to a directory that only you can write to."
 
 
 def location() -> Path:
@@ -22,7 +22,7 @@ def location() -> Path:
 
 
 def root() -> Path:
-    """The cache folder, made if need be. Refuses one that another user could plant files in."""
+    """The cache directory, made if need be. Refuses one that another user could plant files in."""
     path = location()
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,15 +37,15 @@ def _require_private(path: Path) -> None:
     trusted = {0, os.geteuid(), int(os.environ.get("SUDO_UID", 0))}
     for part in (path, *path.parents):
         info = part.stat()
-        # Ubuntu's umask leaves a user's folders writable by a group that holds only that user.
+        # Ubuntu's umask leaves a user's directories writable by a group that holds only that user.
         shared = info.st_mode & stat.S_IWOTH or (info.st_mode & stat.S_IWGRP and info.st_gid != info.st_uid)
         guarded = part != path and info.st_mode & stat.S_ISVTX
         if info.st_uid not in trusted or (shared and not guarded):
             raise StagingError(f"Another user can write to {part}, so the cache {path} is not safe.", _MOVE_IT)
 
 
-def folder(name: str) -> Path:
-    """A folder at the top of the cache that only this user can enter."""
+def directory(name: str) -> Path:
+    """A directory at the top of the cache that only this user can enter."""
     path = root() / name
     path.mkdir(mode=0o700, exist_ok=True)
     return path
@@ -57,7 +57,7 @@ def sha256(path: Path) -> str:
 
 
 def _lock(name: str) -> filelock.BaseFileLock:
-    return filelock.FileLock(folder("locks") / name)
+    return filelock.FileLock(directory("locks") / name)
 
 
 def entry(name: str, build: Callable[[Path, Path], None], holding: Sequence[str] = ()) -> Path:
@@ -65,11 +65,11 @@ def entry(name: str, build: Callable[[Path, Path], None], holding: Sequence[str]
 
     So it does if a file of `holding` is not there: another release of initlab may have laid the entry out otherwise.
     """
-    final = folder("store") / name
+    final = directory("store") / name
     with _lock(name):
         if intact(final) and all((final / each).exists() for each in holding):
             return final
-        partial = folder("partial") / name
+        partial = directory("partial") / name
         shutil.rmtree(partial, ignore_errors=True)
         into, scratch = partial / "into", partial / "scratch"
         try:
@@ -112,7 +112,7 @@ def entries() -> list[str]:
 def sweep(name: str) -> int:
     """Remove what no other process is building from `partial` or `store`. Returns the count."""
     removed = 0
-    for path in folder(name).iterdir():
+    for path in directory(name).iterdir():
         try:
             with _lock(path.name).acquire(blocking=False):
                 shutil.rmtree(path)

@@ -23,14 +23,14 @@ def refreshed() -> Catalog:
     found = index(_PARTS, subdir)
     whole = [v for v, parts in found.items() if len(parts) == len(_PARTS) and re.fullmatch(r"\d+\.\d+\.\d+", v)]
     versions = {version: found[version] for version in sorted(whole, key=release) if release(version) >= OLDEST}
-    write_atomically(cache.folder("catalog") / f"{subdir}.json", json.dumps(versions))
+    write_atomically(cache.directory("catalog") / f"{subdir}.json", json.dumps(versions))
     return versions
 
 
 def catalog() -> Catalog:
     """Packages by version, oldest first."""
     try:
-        stored = json.loads((cache.folder("catalog") / f"{architecture().conda}.json").read_bytes())
+        stored = json.loads((cache.directory("catalog") / f"{architecture().conda}.json").read_bytes())
     except (FileNotFoundError, ValueError):
         return refreshed()
     return from_json(stored)

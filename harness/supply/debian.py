@@ -1,4 +1,4 @@
-"""Unpack Debian packages into a folder, on any Linux: no apt, no dpkg, no maintainer scripts.
+"""Unpack Debian packages into a directory, on any Linux: no apt, no dpkg, no maintainer scripts.
 
 Checksums chain from the suite's Release file through the package index to each package.
 The suite is pinned and versions are not, because old versions leave the mirrors.
@@ -69,7 +69,7 @@ def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, into: Path) -> None:
     # tarfile's own filters came with Python 3.11.4, and Debian 12 ships 3.11.2.
     def inside(name: str) -> Path:
         if not (into / name).resolve().is_relative_to(into):
-            raise StagingError(f"A Debian package tries to write outside its folder: {name}")
+            raise StagingError(f"A Debian package tries to write outside its directory: {name}")
         return into / name
 
     path = inside(member.name)

@@ -12,18 +12,18 @@ from .architecture import architecture
 
 PAUSE = "initlab.invalid/pause:1"
 
-# A file is its content, a symbolic link its destination, a folder `None`.
+# A file is its content, a symbolic link its destination, a directory `None`.
 Tree = Mapping[str, bytes | str | None]
 
 
-def tree_of(folder: Path) -> dict[str, bytes | str | None]:
+def tree_of(directory: Path) -> dict[str, bytes | str | None]:
     return {
-        str(path.relative_to(folder)): str(path.readlink())
+        str(path.relative_to(directory)): str(path.readlink())
         if path.is_symlink()
         else None
         if path.is_dir()
         else path.read_bytes()
-        for path in sorted(folder.rglob("*"))
+        for path in sorted(directory.rglob("*"))
     }
 
 

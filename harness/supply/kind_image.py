@@ -67,8 +67,8 @@ def _own_files(version: str) -> Iterator[tuple[str, bytes]]:
         placeholder = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": f"no-default-{name}"}}
         yield f"kind/manifests/default-{name}.yaml", json.dumps(placeholder).encode()
     yield "kind/control-plane.tar", _control_plane_image(version)
-    for program in (binaries.kubernetes(version) / "kubelet", binaries.kubeadm(version), binaries.kubectl(version)):
-        yield f"usr/bin/{program.name}", program.read_bytes()
+    for binary in (binaries.kubernetes(version) / "kubelet", binaries.kubeadm(version), binaries.kubectl(version)):
+        yield f"usr/bin/{binary.name}", binary.read_bytes()
 
 
 def _as_root(replaced: Container[str], member: tarfile.TarInfo) -> tarfile.TarInfo | None:

@@ -20,20 +20,20 @@ def require_binary(path: Path, name: str, fix: str, holding: bytes = b"") -> Non
         with path.open("rb") as file:
             header = file.read(20)
             if not header.startswith(b"\x7fELF"):
-                raise UsageError(f"{path} is no {name}: it is not a Linux program.", fix)
+                raise UsageError(f"{path} is no {name}: it is not a Linux binary.", fix)
             if int.from_bytes(header[18:20], "little") != architecture().elf:
                 raise UsageError(f"{path} is built for another architecture.", f"Build it for {architecture().go}.")
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 if content.find(holding) < 0:
-                    raise UsageError(f"{path} is no {name}: it is some other program.", fix)
+                    raise UsageError(f"{path} is no {name}: it is some other binary.", fix)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.", fix) from error
     if not path.stat().st_mode & 0o100:
         raise UsageError(f"{path} is not executable.", "Run `chmod +x` on it.")
 
 
-def _require_program(path: Path, name: str) -> None:
-    # Go keeps the names of a program's functions, even in a stripped binary.
+def _require_binary(path: Path, name: str) -> None:
+    # Go keeps the names of a binary's functions, even in a stripped binary.
     require_binary(path, name, _BUILD_IT, f"/cmd/{name}/app.".encode())
 
 
@@ -58,21 +58,21 @@ def runtime_version(path: Path) -> str:
 
 def kubelet(path: Path, presumed_version: str) -> KubeletBinary:
     path = path.expanduser().resolve()
-    _require_program(path, "kubelet")
+    _require_binary(path, "kubelet")
     version = _claimed_version(path) or presumed_version
     return KubeletBinary(path=str(path), version=version, sha256=cache.sha256(path))
 
 
-def folder_version(folder: Path) -> str:
-    """The version of a folder that holds all the programs of a cluster."""
-    if missing := [name for name in CLUSTER_BINARIES if not (folder / name).is_file()]:
+def directory_version(directory: Path) -> str:
+    """The version of a directory that holds all the binaries of a cluster."""
+    if missing := [name for name in CLUSTER_BINARIES if not (directory / name).is_file()]:
         raise UsageError(
-            f"{folder} lacks {', '.join(missing)}.",
-            "--kube-dir takes a folder such as _output/bin of a source build, or kubernetes/server/bin.",
+            f"{directory} lacks {', '.join(missing)}.",
+            "--kube-dir takes a directory such as _output/bin of a source build, or kubernetes/server/bin.",
         )
     for name in CLUSTER_BINARIES:
-        _require_program(folder / name, name)
-    version = _claimed_version(folder / "kube-apiserver")
+        _require_binary(directory / name, name)
+    version = _claimed_version(directory / "kube-apiserver")
     if version is None:
-        raise UsageError(f"The programs in {folder} have no version.", "Build them with `make`, not `go build`.")
+        raise UsageError(f"The binaries in {directory} have no version.", "Build them with `make`, not `go build`.")
     return version

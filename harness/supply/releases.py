@@ -16,15 +16,15 @@ def newest(minor: str | None) -> str:
     return first_word(RELEASES, f"release/stable-{minor}.txt" if minor else "release/stable.txt", VERSION)
 
 
-def _path(version: str, program: str) -> str:
-    return f"release/v{version}/bin/linux/{architecture().go}/{program}"
+def _path(version: str, binary: str) -> str:
+    return f"release/v{version}/bin/linux/{architecture().go}/{binary}"
 
 
-def checksum(version: str, program: str) -> str:
-    return first_word(RELEASES, f"{_path(version, program)}.sha256", "[0-9a-f]{64}")
+def checksum(version: str, binary: str) -> str:
+    return first_word(RELEASES, f"{_path(version, binary)}.sha256", "[0-9a-f]{64}")
 
 
-def install(what: str, version: str, programs: Sequence[str], into: Path) -> None:
+def install(what: str, version: str, names: Sequence[str], into: Path) -> None:
     with fetching(what, None) as advance:
-        for name in programs:
+        for name in names:
             download(RELEASES, _path(version, name), into / name, checksum(version, name), advance).chmod(0o755)

@@ -1,4 +1,4 @@
-"""Turn a version as a user types it into a release that can be had."""
+"""Turn a version as a user types it into a release that is available."""
 
 import re
 from collections.abc import Iterable
@@ -44,8 +44,8 @@ def not_available(wanted: str, offered: Iterable[str], why: str = "") -> UsageEr
     ordered = sorted(offered, key=Version)
     nearest = [v for v in ordered if release(v) <= place][-2:] + [v for v in ordered if release(v) > place][:2]
     return UsageError(
-        f"Kubernetes {wanted} is not on offer{why}.",
-        f"The nearest on offer: {', '.join(nearest) or 'none'}. `initlab list` shows all.",
+        f"Kubernetes {wanted} is not available{why}.",
+        f"The nearest available: {', '.join(nearest) or 'none'}. `initlab list` shows all.",
     )
 
 

@@ -1,4 +1,4 @@
-"""From what was seen to a verdict. The record never changes what was seen, only what it is called."""
+"""From what was seen to a verdict. The known-bug list never changes what was seen, only what it is called."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -38,7 +38,7 @@ class Judgement(NamedTuple):
     detail: str
 
 
-def judge(case: str, seen: Observation, record: Iterable[Bug]) -> Judgement:
+def judge(case: str, seen: Observation, bug_list: Iterable[Bug]) -> Judgement:
     failed = [check for check in seen.checks if not check.passed]
     if seen.error is not None:
         return Judgement("unknown", "error", [], seen.error)
@@ -46,7 +46,7 @@ def judge(case: str, seen: Observation, record: Iterable[Bug]) -> Judgement:
         return Judgement("unknown", "skipped", [], seen.skipped)
     if not seen.checks or seen.facts is None:
         return Judgement("unknown", "error", [], "The case checked nothing. Use `expect` or `assert`.")
-    of_case = [bug for bug in record if case in bug.cases]
+    of_case = [bug for bug in bug_list if case in bug.cases]
     if not failed:
         certain = [bug for bug in of_case if bug.certainly_affects(seen.facts, seen.kubelet_config)]
         return Judgement("right", "fixed" if certain else "pass", _ids(certain), seen.checks[-1].detail)

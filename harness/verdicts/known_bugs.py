@@ -1,4 +1,4 @@
-"""The record of known bugs: data, kept apart from the cases, that says where each bug is expected."""
+"""The known-bug list: data, kept apart from the cases, that says where each bug is expected."""
 
 import re
 import tomllib
@@ -17,7 +17,7 @@ from .signatures import Signature
 
 FORMAT = 1
 
-# A record of a thousand bugs fits. Anything larger is some other file.
+# A list of a thousand bugs fits. Anything larger is some other file.
 _MAX_BYTES = 2_000_000
 
 
@@ -156,7 +156,7 @@ def _bug(path: Path, number: int, entry: Any) -> Bug:
 
 
 def load(extra: Iterable[str | Path] = ()) -> list[Bug]:
-    """The bundled record, and the user's. An entry with the id of one in an earlier file replaces it."""
+    """The bundled list, and the user's. An entry with the id of one in an earlier file replaces it."""
     bugs: dict[str, Bug] = {}
     for path in (bundled("cases") / "known_bugs.toml", *map(Path, extra)):
         own: dict[str, Bug] = {}
@@ -167,8 +167,8 @@ def load(extra: Iterable[str | Path] = ()) -> list[Bug]:
     return list(bugs.values())
 
 
-def find(record: Iterable[Bug], name: str) -> Bug:
-    known = {bug.id: bug for bug in record}
+def find(bug_list: Iterable[Bug], name: str) -> Bug:
+    known = {bug.id: bug for bug in bug_list}
     if name not in known:
         hint = did_you_mean(name, known)
         raise UsageError(

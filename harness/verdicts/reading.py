@@ -15,15 +15,15 @@ from .results import FILE_NAME, FORMAT, Planned, Result, Results
 # A result takes about 2 kB, so a thousand cells repeated fifty times fit.
 MAX_BYTES = 100_000_000
 
-# Downloaded CI artifacts put a folder or two around each result. Deeper lies somebody's whole disk.
+# Downloaded CI artifacts put a directory or two around each result. Deeper lies somebody's whole disk.
 _MAX_DEPTH = 4
 
-_NAME_ONE = f"Name the --out folder of a run, or the {FILE_NAME} in it."
+_NAME_ONE = f"Name the --out directory of a run, or the {FILE_NAME} in it."
 _GET_AGAIN = "Copy or download it again, or repeat the run."
 
 
 def read(path: Path) -> Results:
-    """The results of one run, from its folder or its file."""
+    """The results of one run, from its directory or its file."""
     file = path / FILE_NAME if path.is_dir() else path
     text = _text(file)
     _require_our_format(file, _document(file, text))
@@ -89,11 +89,11 @@ def _inconsistencies(results: Results) -> Iterator[str]:
         yield f'the bug {bug!r} is not among its "bugs"'
 
 
-def _files_under(folder: Path, depth: int) -> Iterator[Path]:
-    if (folder / FILE_NAME).exists():
-        yield folder / FILE_NAME
+def _files_under(directory: Path, depth: int) -> Iterator[Path]:
+    if (directory / FILE_NAME).exists():
+        yield directory / FILE_NAME
     elif depth:
-        for child in sorted(folder.iterdir()):
+        for child in sorted(directory.iterdir()):
             if child.is_dir() and not child.is_symlink():
                 yield from _files_under(child, depth - 1)
 
@@ -104,18 +104,18 @@ def find(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         try:
             if not path.exists():
-                raise UsageError(f"There is no file or folder {path}.", _NAME_ONE)
+                raise UsageError(f"There is no file or directory {path}.", _NAME_ONE)
             files = list(_files_under(path, _MAX_DEPTH)) if path.is_dir() else [path]
         except OSError as error:
             raise UsageError(f"Cannot look into {error.filename}: {error.strerror}.", _NAME_ONE) from error
         if not files:
-            raise UsageError(f"There is no {FILE_NAME} in {path} or {_MAX_DEPTH} folders below it.", _NAME_ONE)
+            raise UsageError(f"There is no {FILE_NAME} in {path} or {_MAX_DEPTH} directories below it.", _NAME_ONE)
         found += [file.parent.resolve() / file.name for file in files]
     return list(dict.fromkeys(found))
 
 
 def read_shards(paths: Iterable[Path]) -> tuple[dict[str, Results], Path]:
-    """Results by the path of their file within a common folder, and that folder."""
+    """Results by the path of their file within a common directory, and that directory."""
     files = find(paths)
     top = Path(os.path.commonpath([file.parent for file in files]))
     return {file.relative_to(top).as_posix(): read(file) for file in files}, top

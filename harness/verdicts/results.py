@@ -134,8 +134,8 @@ class Results(_Stored):
     planned: list[Planned] = []
     results: list[Result] = []
 
-    def write(self, folder: Path) -> None:
-        write_atomically(folder / FILE_NAME, self.model_dump_json(indent=1) + "\n")
+    def write(self, directory: Path) -> None:
+        write_atomically(directory / FILE_NAME, self.model_dump_json(indent=1) + "\n")
 
     def tallies(self) -> dict[tuple[str, str], Tally]:
         """By (case, target), in the order of the grid."""

@@ -14,7 +14,7 @@ class Verification:
     gone: list[str] = field(default_factory=list)
     remaining: dict[str, list[str]] = field(default_factory=dict)  # bug: the cases in which it still shows
     worse: dict[str, list[str]] = field(default_factory=dict)  # case: the checks that only the candidate fails
-    undecided: list[str] = field(default_factory=list)  # cases that one side, or both, could not stage
+    undecided: list[str] = field(default_factory=list)  # cases that one side, or both, could not set up
     compared: int = 0
     answers: tuple[bool | None, bool | None, bool | None] = (None, None, None)  # showed, gone, worse
 

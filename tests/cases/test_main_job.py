@@ -53,14 +53,14 @@ def test_facts_are_read_from_the_node(core):
 
 @pytest.mark.parametrize("runtime", ["containerd", "docker"])
 def test_evidence_shows_the_second_run_and_holds_no_credentials(core, runtime):
-    folder = core[1] / f"evidence/{OLD}-{runtime}-local/removed_init_not_rerun"
-    files = {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
+    directory = core[1] / f"evidence/{OLD}-{runtime}-local/removed_init_not_rerun"
+    files = {str(path.relative_to(directory)): path.read_text() for path in directory.rglob("*") if path.is_file()}
 
     assert "count-file-init" in files["manifest.yaml"]
     assert "count-file-init" in files["kubelet.log"]
     assert "Scheduled  Pod/count-file-init" in files["events.txt"]
     # A busy kubelet's events lag, so a short case may end before its own arrive.
-    assert any("Started container init" in path.read_text() for path in folder.parent.glob("*/events.txt"))
+    assert any("Started container init" in path.read_text() for path in directory.parent.glob("*/events.txt"))
     assert files["timeline.txt"].index("FAULT") < files["timeline.txt"].index("exits with 1")
     assert any(each["name"] == "init" and each["removed"] for each in json.loads(files["runtime.json"]))
     assert any("the count file is there already" in text for name, text in files.items() if name.startswith("logs/"))

@@ -15,7 +15,7 @@ from support.manifests import controller, service, thing
 INIT = {"name": "init", "image": "busybox"}
 APP = {"name": "app", "image": "busybox"}
 SPEC = {"initContainers": [INIT], "containers": [APP]}
-TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
+TOKEN_DIRECTORY = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
 def pod(init=None, namespace=None, **spec):
@@ -100,7 +100,7 @@ def test_an_indexed_job_runs_index_zero(read):
 @pytest.mark.parametrize("token", ["kube-api-access-x7k2p", "default-token-rl8ph"])
 def test_a_pod_from_a_cluster_loses_what_that_cluster_gave_it(read, token):
     dumped = pod(
-        {"volumeMounts": [{"name": token, "mountPath": TOKEN_FOLDER}]},
+        {"volumeMounts": [{"name": token, "mountPath": TOKEN_DIRECTORY}]},
         "shop",
         volumes=[{"name": token, "secret": {"secretName": token}}],
         nodeName="n1",
@@ -308,7 +308,7 @@ def test_a_script_may_hold_braces_and_variables(read):
     assert read(pod({"command": command}))[0][0].pod["spec"]["initContainers"][0]["command"] == command
 
 
-def test_a_folder_and_standard_input_are_read_together(tmp_path, monkeypatch):
+def test_a_directory_and_standard_input_are_read_together(tmp_path, monkeypatch):
     (tmp_path / "overlays").mkdir()
     (tmp_path / "README.md").write_text("not: [yaml")
     (tmp_path / "conf.yml").write_text(json.dumps(thing("ConfigMap", "conf", data={"k": "v"})))

@@ -40,12 +40,12 @@ def registry(tmp_path_factory):
     def build(into, scratch):
         debian.install("a registry", node_files.SUITE, ["docker-registry"], into, scratch)
 
-    folder, port = tmp_path_factory.mktemp("registry"), free_port()
-    storage = {"filesystem": {"rootdirectory": str(folder)}}
-    (folder / "config").write_text(
+    directory, port = tmp_path_factory.mktemp("registry"), free_port()
+    storage = {"filesystem": {"rootdirectory": str(directory)}}
+    (directory / "config").write_text(
         json.dumps({"version": "0.1", "storage": storage, "http": {"addr": f"127.0.0.1:{port}"}})
     )
-    argv = [cache.entry("test-registry", build) / "usr/bin/docker-registry", "serve", folder / "config"]
+    argv = [cache.entry("test-registry", build) / "usr/bin/docker-registry", "serve", directory / "config"]
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             wait_until(lambda: listens(port), "the registry")

@@ -21,7 +21,7 @@ KUBE = "--kube=1.34.3"
 @pytest.mark.parametrize(
     ("arguments", "phrases"),
     [
-        (["run", "--kube=1.27.99"], ["not on offer", "1.25.3, 1.29.4"]),
+        (["run", "--kube=1.27.99"], ["not available", "1.25.3, 1.29.4"]),
         (["run", "--kube=1.9"], ["runs 1.17 and later"]),
         (["run", "--kube=newest"], ["not a Kubernetes version"]),
         (["run", "removed_init_not_rerunn", KUBE], ["Did you mean removed_init_not_rerun"]),

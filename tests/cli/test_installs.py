@@ -1,5 +1,7 @@
-"""A wheel, and an install from git, each run the main job from outside the checkout."""
+"""Installed copies, from a wheel and from git, work outside the checkout."""
 
+import os
+import re
 import sys
 from pathlib import Path
 
@@ -12,16 +14,29 @@ pytestmark = [pytest.mark.real, pytest.mark.long]
 CHECKOUT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_main_job(tmp_path, source):
-    package = f"git+file://{CHECKOUT}"
-    if source == "wheel":
-        run([sys.executable, "-m", "build", "--outdir", tmp_path, CHECKOUT]).expect(0)
-        (package,) = tmp_path.glob("*.whl")
-    run([sys.executable, "-m", "venv", tmp_path / "venv"]).expect(0)
-    run([tmp_path / "venv/bin/pip", "install", package]).expect(0)
+def installed(package, directory):
+    run([sys.executable, "-m", "venv", directory / "venv"]).expect(0)
+    run([directory / "venv/bin/pip", "install", package]).expect(0)
+    return directory / "venv/bin"
 
-    run([tmp_path / "venv/bin/initlab", "run", "-m", "core", "--exact", "--out=out"], cwd=tmp_path).expect(0)
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("wheel")
+    run([sys.executable, "-m", "build", "--outdir", directory, CHECKOUT]).expect(0)
+    return installed(*directory.glob("*.whl"), directory)
+
+
+@pytest.fixture
+def git(tmp_path):
+    return installed(f"git+file://{CHECKOUT}", tmp_path)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_the_main_job(tmp_path, source, request):
+    command = request.getfixturevalue(source) / "initlab"
+
+    run([command, "run", "-m", "core", "--exact", "--out=out"], cwd=tmp_path).expect(0)
 
     found = verdicts(tmp_path / "out")
     assert len(found) == 36
@@ -29,3 +44,16 @@ def test_an_installed_copy_runs_the_main_job(tmp_path, source):
         "reproduced",
         "pass",
     ]
+
+
+def test_the_walk_throughs_print_what_their_comments_say(tmp_path, wheel, enclosure):
+    section = (CHECKOUT / "docs/developers.md").read_text().split("\n## ")[1]
+    blocks = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+    env = enclosure.env | {"PATH": f"{wheel}:{os.environ['PATH']}"}
+
+    assert len(blocks) == 5
+    for block in blocks:
+        promised = re.findall(r"initlab (?:diagnose|check) .*# (.+)", block)
+        ran = run([*enclosure.prefix, "bash", "-c", block], cwd=tmp_path, env=env).expect(0, *promised)
+        assert promised
+        assert not re.search(r"(?m)^(initlab|bash): ", ran.err)

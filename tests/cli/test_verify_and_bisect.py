@@ -98,8 +98,8 @@ def test_what_is_no_kubelet_is_refused_before_any_cluster_starts(tmp_path):
     (tmp_path / "script").write_text("#!/bin/sh\n")
 
     verify(tmp_path / "foreign", tmp_path / "out").expect(2, "another architecture")
-    verify(tmp_path / "script", tmp_path / "out").expect(2, "not a Linux program")
-    verify(kubelet(OLD).with_name("kube-scheduler"), tmp_path / "out").expect(2, "some other program")
+    verify(tmp_path / "script", tmp_path / "out").expect(2, "not a Linux binary")
+    verify(kubelet(OLD).with_name("kube-scheduler"), tmp_path / "out").expect(2, "some other binary")
     verify(tmp_path / "absent", tmp_path / "out").expect(2, "Cannot read")
     verify(kubelet(OLD), tmp_path / "out", "--bug=init-rerun").expect(2, "no known bug")
     assert not (tmp_path / "out").exists()

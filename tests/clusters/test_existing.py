@@ -120,19 +120,19 @@ def test_pod_security_refusal_names_the_way_out(new, tmp_path):
     assert ours_left(new) == []
 
 
-def altered(live, folder, *, token=None, server=None):
+def altered(live, directory, *, token=None, server=None):
     config = json.loads(Path(live.access.kubeconfig).read_text())
     config["users"][0]["user"]["token"] = token or config["users"][0]["user"]["token"]
     config["clusters"][0]["cluster"]["server"] = server or live.api.server
-    (folder / "kubeconfig").write_text(json.dumps(config))
+    (directory / "kubeconfig").write_text(json.dumps(config))
     return [
         "run",
         "init_runs_once",
         "--provider=existing",
         "--kubeconfig",
-        folder / "kubeconfig",
+        directory / "kubeconfig",
         "--out",
-        folder / "o",
+        directory / "o",
     ]
 
 

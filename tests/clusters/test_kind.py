@@ -59,9 +59,9 @@ class Engine:
 
 
 @contextmanager
-def node_image_roots(folder):
+def node_image_roots(directory):
     """What `fetch --node-image` gives to Docker. It is written here, where that takes seconds."""
-    roots = {version: folder / f"{version}.tar" for version in (NEW, OLD)}
+    roots = {version: directory / f"{version}.tar" for version in (NEW, OLD)}
     try:
         for version, path in roots.items():
             with path.open("wb") as archive:
@@ -74,9 +74,9 @@ def node_image_roots(folder):
 
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("guest")
+    directory = tmp_path_factory.mktemp("guest")
     binaries.kind()
-    with node_image_roots(folder) as roots, booted(folder) as guest:
+    with node_image_roots(directory) as roots, booted(directory) as guest:
         started = Engine(guest)
         command = ["docker", "import", *(f"--change={each}" for each in kind_image.INSTRUCTIONS)]
         started.start(*command, roots[NEW], f"initlab/node:v{NEW}").wait().expect(0)

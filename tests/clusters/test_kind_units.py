@@ -198,7 +198,7 @@ def test_a_failed_start_says_why_and_is_undone_without_the_users_settings(failin
 
     with pytest.raises(StagingError, match=r"(?s)ERROR: kubeadm failed.*no such cgroup"):
         failed.start()
-    (home,) = cache.folder("clusters").iterdir()
+    (home,) = cache.directory("clusters").iterdir()
     failed.stop()
 
     own = f"{home}/kubeconfig unix://{tmp_path}/docker.sock "
@@ -214,7 +214,7 @@ def test_only_the_containers_of_dead_clusters_are_removed(docker):
     names = {"dead": dead.name, "alive": alive.name, "theirs": "kind"}
     docker.labels = {container: f"io.x-k8s.kind.cluster={name}" for container, name in names.items()}
 
-    assert cluster.reap() == [dead.folder.name]
+    assert cluster.reap() == [dead.directory.name]
     assert list(docker.labels) == ["alive", "theirs"]
     alive.remove()
 

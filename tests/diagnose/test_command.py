@@ -58,7 +58,7 @@ def test_the_kubelets_version_settles_an_oom_with_exit_code_zero(diagnose, versi
 
 
 def test_a_bug_seen_on_a_version_that_has_its_fix_is_doubted(diagnose):
-    assert "not on record for v1.34.3" in diagnose(piped=json.dumps([pod_in(SICK), node("v1.34.3")]))[1]
+    assert "not known to affect v1.34.3" in diagnose(piped=json.dumps([pod_in(SICK), node("v1.34.3")]))[1]
 
 
 def test_a_pods_text_cannot_steer_the_terminal(diagnose):

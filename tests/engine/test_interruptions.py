@@ -41,8 +41,8 @@ def start(enclosure, out):
     )
 
 
-def interrupt(folder, phase, number, seed):
-    enclosure, out = Enclosure(folder, cold=phase == "fetch"), folder / "out"
+def interrupt(directory, phase, number, seed):
+    enclosure, out = Enclosure(directory, cold=phase == "fetch"), directory / "out"
     begun, seconds = PHASES[phase]
     try:
         with start(enclosure, out) as process:

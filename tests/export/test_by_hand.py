@@ -31,7 +31,9 @@ def followed(directory, version):
         Path(shell.host_path("/usr/local/bin/systemctl")).chmod(0o755)
         shutil.copytree(directory, shell.host_path("/tmp/export"))
         variables = ["KUBECONFIG=/etc/kubernetes/admin.conf", "CONTAINER_RUNTIME_ENDPOINT=unix:///run/cri.sock"]
-        return shell.run(["env", *variables, "sh", "-c", "/tmp/export/steps.sh > /tmp/said 2>&1; cat /tmp/said"]).decode()
+        return shell.run(
+            ["env", *variables, "sh", "-c", "/tmp/export/steps.sh > /tmp/said 2>&1; cat /tmp/said"]
+        ).decode()
 
 
 def test_an_export_has_the_manifest_the_steps_and_the_form(tmp_path):

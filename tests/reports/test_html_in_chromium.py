@@ -29,8 +29,8 @@ def show(browser, tmp_path):
     """Open a report, away from its evidence. Any request but the page's own, and any console error, fails the test."""
     file, requests, errors, pages = tmp_path / "alone" / "report.html", set(), [], []
 
-    def show(folder, *flags, anchor="", **options):
-        report(folder, "--html", file, *flags)
+    def show(directory, *flags, anchor="", **options):
+        report(directory, "--html", file, *flags)
         pages.append(page := browser.new_page(offline=True, **{"viewport": {"width": 1280, "height": 800}} | options))
         page.on("request", lambda request: requests.add(request.url.partition("#")[0]))
         page.on("pageerror", errors.append)

@@ -91,7 +91,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
     assert "larger than 100 MB" in report(tmp_path).err
 
 
-@pytest.mark.parametrize(("name", "cause"), [(".", "There is no results.json in"), ("typo", "no file or folder")])
+@pytest.mark.parametrize(("name", "cause"), [(".", "There is no results.json in"), ("typo", "no file or directory")])
 def test_a_place_without_results_is_a_wrong_call(name, cause, tmp_path):
     status, _, err = report(tmp_path / name)
 
@@ -121,15 +121,15 @@ def test_results_are_found_inside_downloaded_artifacts_and_keep_their_evidence(t
 
 
 @pytest.mark.parametrize("way", ["relative", "absolute", "link"])
-def test_evidence_outside_the_results_folder_stays_out_of_reports(way, tmp_path):
+def test_evidence_outside_the_results_directory_stays_out_of_reports(way, tmp_path):
     private, results = tmp_path / "private", run("fail")
     private.mkdir()
     (private / "manifest.yaml").write_text("not for a report")
     results.results[0].evidence = {"relative": "../private", "absolute": str(private), "link": "link"}[way]
-    folder = saved(results, tmp_path / "run")
-    (folder / "link").symlink_to(private)
+    directory = saved(results, tmp_path / "run")
+    (directory / "link").symlink_to(private)
 
     for flag in ("--html", "--markdown"):
-        text = report(folder, flag, "-").out
+        text = report(directory, flag, "-").out
         assert "detail of fail" in text
         assert "not for a report" not in text

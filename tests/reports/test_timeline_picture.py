@@ -11,9 +11,9 @@ from support.stored_results import RECORDED, RECORDED_CASE, hostile_copy, report
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-def sides(folder):
+def sides(directory):
     """The texts of each side of the picture."""
-    root = ElementTree.fromstring(report(folder, "--svg", "-", "--case", RECORDED_CASE).out)
+    root = ElementTree.fromstring(report(directory, "--svg", "-", "--case", RECORDED_CASE).out)
     return [[text.text for text in side.iter(f"{SVG}text")] for side in root.findall(f"{SVG}g")]
 
 
@@ -22,12 +22,12 @@ def redrawn(tmp_path):
     """The first side, after an edit to the timeline of 1.20.3."""
 
     def redrawn(edit):
-        folder = shutil.copytree(RECORDED, tmp_path / "run")
-        (file,) = folder.glob("evidence/1.20.3*/*/timeline.json")
+        directory = shutil.copytree(RECORDED, tmp_path / "run")
+        (file,) = directory.glob("evidence/1.20.3*/*/timeline.json")
         timeline = json.loads(file.read_bytes())
         edit(timeline)
         file.write_text(json.dumps(timeline))
-        return sides(folder)[0]
+        return sides(directory)[0]
 
     return redrawn
 
@@ -92,10 +92,10 @@ def test_a_timeline_of_a_newer_format_is_not_drawn(redrawn):
 
 
 def test_names_add_no_elements(tmp_path):
-    folder = hostile_copy(tmp_path / "run")
-    (case,) = json.loads((folder / "results.json").read_bytes())["cases"]
+    directory = hostile_copy(tmp_path / "run")
+    (case,) = json.loads((directory / "results.json").read_bytes())["cases"]
 
-    root = ElementTree.fromstring(report(folder, "--svg", "-", "--case", case).out)
+    root = ElementTree.fromstring(report(directory, "--svg", "-", "--case", case).out)
 
     assert {each.tag.removeprefix(SVG) for each in root.iter()} == {
         "svg",

@@ -1,4 +1,4 @@
-"""Versions that conda-forge lacks, from a server with the official layout, and folders of binaries."""
+"""Versions that conda-forge lacks, from a server with the official layout, and directories of binaries."""
 
 import json
 import shutil
@@ -20,12 +20,14 @@ pytestmark = pytest.mark.real
 def mirror(tmp_path_factory):
     top = tmp_path_factory.mktemp("mirror")
     for version in (NEW, "1.35.0-rc.1", "1.23.7"):
-        folder = top / f"release/v{version}/bin/linux/{architecture().go}"
-        folder.mkdir(parents=True)
+        directory = top / f"release/v{version}/bin/linux/{architecture().go}"
+        directory.mkdir(parents=True)
         for name in (*binaries.CLUSTER_BINARIES, *["kubectl"] * (version == NEW)):
-            (folder / name).symlink_to(binaries.kubectl(NEW) if name == "kubectl" else binaries.kubernetes(NEW) / name)
-            digest = "0" * 64 if version == "1.23.7" else cache.sha256(folder / name)
-            (folder / f"{name}.sha256").write_text(digest)
+            (directory / name).symlink_to(
+                binaries.kubectl(NEW) if name == "kubectl" else binaries.kubernetes(NEW) / name
+            )
+            digest = "0" * 64 if version == "1.23.7" else cache.sha256(directory / name)
+            (directory / f"{name}.sha256").write_text(digest)
     for name in ("stable.txt", "stable-1.34.txt"):
         (top / "release" / name).write_text(f"v{NEW}")
     return top
@@ -59,7 +61,7 @@ def test_a_release_is_downloaded_checked_and_run(mirror, lacking, tmp_path):
 
 @pytest.mark.parametrize(
     ("version", "status", "phrase"),
-    [("1.23.7", 3, "is corrupt"), ("1.23.99", 2, "not on offer"), (NEW, 3, "the connection was cut")],
+    [("1.23.7", 3, "is corrupt"), ("1.23.99", 2, "not available"), (NEW, 3, "the connection was cut")],
 )
 def test_a_bad_download_leaves_nothing(mirror, lacking, tmp_path, version, status, phrase):
     with serving(mirror, cut=["kube-scheduler"]) as url:
@@ -68,7 +70,7 @@ def test_a_bad_download_leaves_nothing(mirror, lacking, tmp_path, version, statu
     assert list(tmp_path.glob("cache/*/kubernetes-*/*")) == []
 
 
-def test_a_folder_of_binaries_runs_with_settings_and_gates(tmp_path):
+def test_a_directory_of_binaries_runs_with_settings_and_gates(tmp_path):
     flags = ["--kube-dir", binaries.kubernetes(NEW), "--kubelet-config=maxPods=77", "--feature-gates=MemoryQoS=true"]
     (tmp_path / "own.py").write_text(
         "def test_settings(apply, expect):\n"

@@ -57,7 +57,7 @@ def test_a_failed_build_leaves_nothing():
     with pytest.raises(KeyboardInterrupt):
         cache.entry("thing", fail)
 
-    assert (cache.entries(), list(cache.folder("partial").iterdir())) == ([], [])
+    assert (cache.entries(), list(cache.directory("partial").iterdir())) == ([], [])
 
 
 def test_processes_that_share_a_cache_build_an_entry_once():
@@ -106,7 +106,7 @@ def test_a_plain_http_mirror_is_refused_off_loopback(monkeypatch):
         [("link", tarfile.LNKTYPE, "../package.deb")],
     ],
 )
-def test_unpacking_never_writes_outside_its_folder(tmp_path, members):
+def test_unpacking_never_writes_outside_its_directory(tmp_path, members):
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w") as tar:
         for name, kind, destination in members:
@@ -116,7 +116,7 @@ def test_unpacking_never_writes_outside_its_folder(tmp_path, members):
     (tmp_path / "package.deb").write_bytes(b"!<arch>\n" + b"data.tar".ljust(60) + data.getvalue())
     (tmp_path / "into").mkdir()
 
-    with pytest.raises(StagingError, match="outside its folder"):
+    with pytest.raises(StagingError, match="outside its directory"):
         debian.unpack(tmp_path / "package.deb", tmp_path / "into")
 
     assert not (tmp_path / "outside").exists()

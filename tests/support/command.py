@@ -51,14 +51,16 @@ def initlab(*arguments, prefix=(), **options):
     return ran
 
 
-def results(folder):
-    return json.loads((folder / "results.json").read_text())
+def results(directory):
+    return json.loads((directory / "results.json").read_text())
 
 
-def cells(folder):
+def cells(directory):
     """The results of a run on one target, by case."""
-    return {each["case"]: each for each in results(folder)["results"]}
+    return {each["case"]: each for each in results(directory)["results"]}
 
 
-def verdicts(folder):
-    return {(each["case"], each["kubernetes"], each["runtime"]): each["verdict"] for each in results(folder)["results"]}
+def verdicts(directory):
+    return {
+        (each["case"], each["kubernetes"], each["runtime"]): each["verdict"] for each in results(directory)["results"]
+    }

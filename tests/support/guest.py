@@ -98,39 +98,39 @@ def _build_kernel(into, scratch):
         shutil.move(next(modules.rglob(f"{name}.ko.xz")), kept)
 
 
-def _initramfs(kernel, folder, shared):
-    tree = folder / "initramfs"
+def _initramfs(kernel, directory, shared):
+    tree = directory / "initramfs"
     shutil.copytree(kernel / "lib", tree / "lib")
     (tree / "bin").mkdir()
     busybox = shutil.copy(node_files.node_files() / "bin/busybox", tree / "bin")
     (tree / "init").write_text(_INIT.format(modules=" ".join(_MODULES), systemd=SYSTEMD, shared=quote(str(shared))))
     (tree / "init").chmod(0o755)
     (tree / "jobs.service").write_text(_SERVICE)
-    downloads = shlex.join(str(cache.folder(name)) for name in ("store", "catalog"))
+    downloads = shlex.join(str(cache.directory(name)) for name in ("store", "catalog"))
     (tree / "jobs.sh").write_text(_JOBS.format(cache=_CACHE, downloads=downloads, shared=quote(str(shared))))
     names = "\n".join(str(path.relative_to(tree)) for path in sorted(tree.rglob("*")))
-    with (folder / "initrd").open("wb") as archive:
+    with (directory / "initrd").open("wb") as archive:
         subprocess.run(
             [busybox, "cpio", "-o", "-H", "newc"], input=names.encode(), stdout=archive, cwd=tree, check=True
         )
-    return folder / "initrd"
+    return directory / "initrd"
 
 
 class Job:
     """A command that was started in the guest, as a process group of its own."""
 
-    def __init__(self, guest, folder):
-        self._guest, self._folder = guest, folder
+    def __init__(self, guest, directory):
+        self._guest, self._directory = guest, directory
 
     def _read(self, name):
-        path = self._folder / name
+        path = self._directory / name
         return path.read_text(errors="replace") if path.exists() else ""
 
     def ended(self):
         return bool(self._read("status"))
 
     def first_line(self):
-        self._guest.wait(lambda: "\n" in self._read("out") or self.ended(), f"output in {self._folder}")
+        self._guest.wait(lambda: "\n" in self._read("out") or self.ended(), f"output in {self._directory}")
         assert not self.ended(), self._read("err")
         return self._read("out").splitlines()[0]
 
@@ -138,7 +138,7 @@ class Job:
         self._guest.run(["sh", "-c", f"kill -{int(number)} -{int(self._read('pid'))}"]).expect(0)
 
     def wait(self):
-        self._guest.wait(self.ended, f"the end of {self._folder}")
+        self._guest.wait(self.ended, f"the end of {self._directory}")
         return Ran(int(self._read("status")), self._read("out"), self._read("err"))
 
 
@@ -159,10 +159,10 @@ class Guest:
         sealed = {name: environment()[name] for name in ("PATH", "KUBECONFIG", "DOCKER_HOST", "COLUMNS")}
         variables = sealed | {"HOME": "/root", "LANG": "C.UTF-8", "INITLAB_CACHE": _CACHE} | (env or {})
         command = shlex.join(["env", *(f"{name}={value}" for name, value in variables.items()), *map(str, argv)])
-        (folder := self.shared / "jobs" / str(next(self._numbers))).mkdir()
-        (folder / "script").write_text(f"echo $$ > jobs/{folder.name}/pid\nexec {command}\n")
-        self._qemu.stdin.write(f"{folder.name}\n".encode())
-        return Job(self, folder)
+        (directory := self.shared / "jobs" / str(next(self._numbers))).mkdir()
+        (directory / "script").write_text(f"echo $$ > jobs/{directory.name}/pid\nexec {command}\n")
+        self._qemu.stdin.write(f"{directory.name}\n".encode())
+        return Job(self, directory)
 
     def run(self, argv, env=None):
         return self.start(argv, env).wait()
@@ -174,19 +174,19 @@ class Guest:
 
 
 @contextmanager
-def booted(folder):
+def booted(directory):
     """The guest sees the downloads in this machine's cache, but may miss a file that changes after it has booted."""
     assert shutil.which("qemu-system-x86_64") and SYSTEMD.exists(), (
         "This needs the packages qemu-system-x86 and systemd."
     )
-    kernel, shared = cache.entry(f"test-kernel-{_SUITE}", _build_kernel), folder / "shared"
+    kernel, shared = cache.entry(f"test-kernel-{_SUITE}", _build_kernel), directory / "shared"
     (shared / "jobs").mkdir(parents=True)
     accelerator = os.environ.get("ACCEL", "tcg,tb-size=2048")  # MB of translated code: Kubernetes has a lot
     # A plain CPU, because newer vector and string instructions are slower to emulate than the code that they replace.
     argv = ["qemu-system-x86_64", "-accel", accelerator, "-cpu", "qemu64", "-smp", "2", "-m", "8G"]
     argv += ["-nodefaults", "-no-reboot", "-display", "none"]
-    argv += ["-serial", f"file:{folder}/console.log", "-serial", "stdio"]
-    argv += ["-kernel", kernel / "vmlinuz", "-initrd", _initramfs(kernel, folder, shared)]
+    argv += ["-serial", f"file:{directory}/console.log", "-serial", "stdio"]
+    argv += ["-kernel", kernel / "vmlinuz", "-initrd", _initramfs(kernel, directory, shared)]
     argv += ["-append", f"console=ttyS0 panic=-1 quiet {_FASTER} {MARK}"]
     argv += ["-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"]
     argv += ["-virtfs", f"local,path={shared},mount_tag=shared,security_model=none"]

@@ -23,11 +23,11 @@ def host_state():
 class Enclosure:
     """A cache and cgroups for one test, so that its leftovers can be told from the clusters of other tests."""
 
-    def __init__(self, folder: Path, *, cold=False):
-        self.cache = folder / "cache"
+    def __init__(self, directory: Path, *, cold=False):
+        self.cache = directory / "cache"
         self.cache.mkdir(mode=0o700)
         for name in () if cold else ("store", "partial", "catalog", "conda-index", "locks"):
-            (self.cache / name).symlink_to(cache.folder(name))
+            (self.cache / name).symlink_to(cache.directory(name))
         self.env = {"INITLAB_CACHE": str(self.cache)}
         self._groups = cgroups.planned(f"initlab-test-{os.urandom(4).hex()}")
         cgroups.create(self._groups)
@@ -38,9 +38,9 @@ class Enclosure:
     def processes(self):
         """Their command lines, by id."""
         found = {}
-        for folder, _, _ in os.walk(next(iter(self._groups.values()))):
+        for directory, _, _ in os.walk(next(iter(self._groups.values()))):
             with suppress(OSError):
-                for pid in Path(folder, "cgroup.procs").read_text().split():
+                for pid in Path(directory, "cgroup.procs").read_text().split():
                     found[int(pid)] = Path(f"/proc/{pid}/cmdline").read_text().replace("\0", " ")
         return found
 

@@ -41,12 +41,12 @@ def private_docker():
         for name, daemon in daemons.items():
             Runit(shell).switch(name, on=True)
             wait_until(Path(shell.host_path(daemon.socket)).is_socket, name)
-        folder = Path(undo.enter_context(tempfile.TemporaryDirectory()))
-        (folder / "docker").symlink_to(shell.host_path("/usr/bin/docker"))
+        directory = Path(undo.enter_context(tempfile.TemporaryDirectory()))
+        (directory / "docker").symlink_to(shell.host_path("/usr/bin/docker"))
         env = {
             "DOCKER_HOST": f"unix://{shell.host_path(daemons['docker'].socket)}",
-            "DOCKER_CONFIG": str(folder / "docker-config"),
-            "PATH": f"{folder}:{os.environ['PATH']}",
+            "DOCKER_CONFIG": str(directory / "docker-config"),
+            "PATH": f"{directory}:{os.environ['PATH']}",
         }
         # kind publishes the API in the engine's network.
         yield {"prefix": ["nsenter", f"--target={pid}", "--net", "--"], "env": env}

@@ -25,8 +25,8 @@ def listens(port):
 
 def _add_sudo(shell):
     """Debian's sudo, a user `operator` who may use it, and a user `guest` who may not."""
-    folder = cache.entry("test-sudo", lambda *to: debian.install("sudo", node_files.SUITE, ["sudo"], *to))
-    tree = {name: each for name, each in images.tree_of(folder).items() if not name.startswith(("etc", "var", "."))}
+    directory = cache.entry("test-sudo", lambda *to: debian.install("sudo", node_files.SUITE, ["sudo"], *to))
+    tree = {name: each for name, each in images.tree_of(directory).items() if not name.startswith(("etc", "var", "."))}
     shell.run(["sh", "-c", "mkdir /tmp/sudo && busybox tar -xC /tmp/sudo && cp -an /tmp/sudo/* /"], images.tar_of(tree))
     write_file(shell, "/etc/sudoers", _SUDOERS)
     write_file(shell, "/etc/pam.d/sudo", b"auth required pam_permit.so\n")
@@ -45,33 +45,33 @@ def _openssh(name):
 
 
 @contextmanager
-def sshd(folder, shell):
+def sshd(directory, shell):
     """Yields an environment in which the hosts `as-root`, `as-operator` and `as-guest` are the node."""
     _add_sudo(shell)
     port, keys, hosts = free_port(), [], []
     for name, uid in {"host": None, "root": 0, "operator": 1000, "guest": 1001}.items():
-        subprocess.run([*_openssh("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
+        subprocess.run([*_openssh("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", directory / name], check=True)
         if uid is not None:
             enter = shlex.join(shell.command(["setpriv", f"--reuid={uid}", "sh", "-c"]))
-            keys.append(f'command="exec {enter} \\"$SSH_ORIGINAL_COMMAND\\"" {(folder / f"{name}.pub").read_text()}')
-            hosts.append(f"Host as-{name}\n  IdentityFile {folder / name}\n")
-    (folder / "authorized_keys").write_text("".join(keys))
-    (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
+            keys.append(f'command="exec {enter} \\"$SSH_ORIGINAL_COMMAND\\"" {(directory / f"{name}.pub").read_text()}')
+            hosts.append(f"Host as-{name}\n  IdentityFile {directory / name}\n")
+    (directory / "authorized_keys").write_text("".join(keys))
+    (directory / "known_hosts").write_text(f"[127.0.0.1]:{port} {(directory / 'host.pub').read_text()}")
     common = (
-        f"HostName 127.0.0.1\nPort {port}\nUser root\nIdentitiesOnly yes\nUserKnownHostsFile {folder}/known_hosts\n"
+        f"HostName 127.0.0.1\nPort {port}\nUser root\nIdentitiesOnly yes\nUserKnownHostsFile {directory}/known_hosts\n"
     )
-    (folder / "config").write_text(f"{common}{''.join(hosts)}")
-    (folder / "ssh").write_text(f'#!/bin/sh\nexec {shlex.join(_openssh("ssh"))} -F {folder}/config "$@"\n')
-    (folder / "ssh").chmod(0o755)
-    options = (f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={folder}/authorized_keys", "StrictModes=no")
-    argv = [*_openssh("sshd"), "-D", "-r", "-f", os.devnull, "-h", folder / "host"]  # -r: it cannot exec itself
+    (directory / "config").write_text(f"{common}{''.join(hosts)}")
+    (directory / "ssh").write_text(f'#!/bin/sh\nexec {shlex.join(_openssh("ssh"))} -F {directory}/config "$@"\n')
+    (directory / "ssh").chmod(0o755)
+    options = (f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={directory}/authorized_keys", "StrictModes=no")
+    argv = [*_openssh("sshd"), "-D", "-r", "-f", os.devnull, "-h", directory / "host"]  # -r: it cannot exec itself
     argv += [f"-o{each}" for each in (*options, "PidFile=none")]
-    (folder / "passwd").write_text("root:*:0:0::/:/bin/sh\nsshd:*:65534:65534::/run/sshd:/bin/false\n")
+    (directory / "passwd").write_text("root:*:0:0::/:/bin/sh\nsshd:*:65534:65534::/run/sshd:/bin/false\n")
     script = 'mount -t tmpfs none /run && mkdir /run/sshd && mount --bind "$0" /etc/passwd && exec "$@"'
-    private_run = ["unshare", "--mount", "sh", "-c", script, folder / "passwd"]
+    private_run = ["unshare", "--mount", "sh", "-c", script, directory / "passwd"]
     with subprocess.Popen([*private_run, *argv]) as server:
         try:
             wait_until(lambda: listens(port), "sshd")
-            yield {"PATH": f"{folder}:{os.environ['PATH']}"}
+            yield {"PATH": f"{directory}:{os.environ['PATH']}"}
         finally:
             server.terminate()

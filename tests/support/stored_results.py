@@ -69,15 +69,15 @@ def run(cells: str | Mapping[str, Mapping[str, str]], *, check="ran-once", bug_s
     return results
 
 
-def saved(results: Results, folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    results.write(folder)
-    return folder
+def saved(results: Results, directory: Path) -> Path:
+    directory.mkdir(parents=True, exist_ok=True)
+    results.write(directory)
+    return directory
 
 
-def hostile_copy(folder: Path) -> Path:
+def hostile_copy(directory: Path) -> Path:
     """The recorded run, with `HOSTILE` in the names of its case, checks and pod, in its prose and in its logs."""
-    shutil.copytree(RECORDED, folder)
+    shutil.copytree(RECORDED, directory)
     names = (
         f'"{RECORDED_CASE}',
         '"init-ran-once',
@@ -87,15 +87,15 @@ def hostile_copy(folder: Path) -> Path:
         '"count-file-init',
         '"remove',
     )
-    for file in folder.glob("evidence/*/*/**/*.*"):
+    for file in directory.glob("evidence/*/*/**/*.*"):
         if file.suffix != ".json":
             file.write_text(f"```\n{HOSTILE}\n", encoding="utf-8")
-    for file in folder.rglob("*.json"):
+    for file in directory.rglob("*.json"):
         text = file.read_text(encoding="utf-8")
         for name in names[: -1 if file.name == "results.json" else None]:
             text = text.replace(name, json.dumps(HOSTILE)[:-1] + name[1:])
         file.write_text(text, encoding="utf-8")
-    return folder
+    return directory
 
 
 class Reported(NamedTuple):

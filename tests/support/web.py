@@ -1,4 +1,4 @@
-"""A web server on loopback that serves a folder, and can cut a download short."""
+"""A web server on loopback that serves a directory, and can cut a download short."""
 
 import threading
 from contextlib import contextmanager, suppress
@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def serving(folder, cut=()):
+def serving(directory, cut=()):
     """Yields its address. Of a file whose name is in `cut`, it sends only the first bytes."""
 
     class Handler(SimpleHTTPRequestHandler):
@@ -21,7 +21,7 @@ def serving(folder, cut=()):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=directory)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

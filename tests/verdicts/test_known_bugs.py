@@ -1,7 +1,6 @@
-"""The record: its ranges, users' files, and its agreement with the cases and the docs."""
+"""The known-bug list: its ranges, users' files, and its agreement with the cases."""
 
 import ast
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,9 +11,7 @@ from initlab.files import bundled
 from initlab.target import Facts
 from initlab.verdicts import invariants, known_bugs
 from initlab.verdicts.known_bugs import Scope
-from support.command import initlab
 
-DOCS = Path(__file__).parents[2] / "docs"
 RECORD = known_bugs.load()
 # Format 1 with every key. Each later release must read it.
 FORMAT_1 = """format = 1
@@ -96,11 +93,6 @@ def test_each_symptom_is_a_check_of_its_case_or_an_invariant():
     for bug in RECORD:
         for case, signs in bug.cases.items():
             assert {*signs.symptoms, *signs.also} <= texts[case] | set(invariants.NAMES), (bug.id, case)
-
-
-def test_the_docs_list_every_case_and_the_bug_page_is_fresh():
-    assert [name for name, _ in cases() if f"`{name}`" not in (DOCS / "cases.md").read_text()] == []
-    assert initlab("bugs").expect(0).out == (DOCS / "bugs.md").read_text(), "Run `make docs`."
 
 
 @pytest.mark.parametrize("form", [FORMAT_1, "\ufeff" + FORMAT_1.replace("\n", "\r\n")], ids=["plain", "windows"])

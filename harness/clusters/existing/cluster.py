@@ -44,7 +44,7 @@ class ExistingCluster:
         access = Access(
             kubeconfig=way.kubeconfig,
             context=way.context,
-            placement=Placement(way.node, True, self._image, way.namespace_labels | {_RUN_LABEL: home.folder.name}),
+            placement=Placement(way.node, True, self._image, way.namespace_labels | {_RUN_LABEL: home.directory.name}),
             node=None,
             no_node_because="--no-node-access was given.",
             facts=read_facts(node, None, None),
@@ -100,15 +100,15 @@ def _require_permissions(api: Api) -> None:
         )
 
 
-def _delete_namespaces(api: Api, folder: Path) -> None:
-    for each in api.get("/api/v1/namespaces", labelSelector=f"{_RUN_LABEL}={folder.name}")["items"]:
+def _delete_namespaces(api: Api, directory: Path) -> None:
+    for each in api.get("/api/v1/namespaces", labelSelector=f"{_RUN_LABEL}={directory.name}")["items"]:
         if "deletionTimestamp" not in each["metadata"]:
             api.request("DELETE", f"/api/v1/namespaces/{each['metadata']['name']}")
 
 
 def _leave(api: Api, home: ClusterDir) -> None:
     try:
-        _delete_namespaces(api, home.folder)
+        _delete_namespaces(api, home.directory)
         home.remove()
     finally:
         home.release()  # if the cluster could not be reached, `initlab clean` finishes the job
@@ -116,14 +116,14 @@ def _leave(api: Api, home: ClusterDir) -> None:
 
 def reap() -> list[str]:
     reaped = []
-    for folder in leftovers("existing"):
+    for directory in leftovers("existing"):
         try:
-            way = Connection.model_validate_json((folder / "connection.json").read_bytes())
-            _delete_namespaces(Api(way.kubeconfig, way.context), folder)
-            reaped.append(folder.name)
+            way = Connection.model_validate_json((directory / "connection.json").read_bytes())
+            _delete_namespaces(Api(way.kubeconfig, way.context), directory)
+            reaped.append(directory.name)
         except (FileNotFoundError, ValueError):  # it died before it made anything
             continue
         except InitlabError as error:
-            fix = f"Remove it with `kubectl delete namespace -l {_RUN_LABEL}={folder.name}`."
-            reaped.append(f"{folder.name}, in name only: {str(error).splitlines()[0]} {fix}")
+            fix = f"Remove it with `kubectl delete namespace -l {_RUN_LABEL}={directory.name}`."
+            reaped.append(f"{directory.name}, in name only: {str(error).splitlines()[0]} {fix}")
     return reaped

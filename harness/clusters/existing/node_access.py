@@ -27,8 +27,8 @@ def by_pod(api: Api, placement: Placement, undo: ExitStack) -> ByPod:
 
 def by_ssh(destination: str, undo: ExitStack) -> BySsh:
     """One connection carries all commands. It lasts as long as our end of its standard input."""
-    folder = undo.enter_context(tempfile.TemporaryDirectory(prefix="initlab-"))  # a socket's path must be short
-    way = BySsh(destination=destination, control_socket=f"{folder}/ssh")
+    directory = undo.enter_context(tempfile.TemporaryDirectory(prefix="initlab-"))  # a socket's path must be short
+    way = BySsh(destination=destination, control_socket=f"{directory}/ssh")
     argv = [
         *ssh_command(destination, way.control_socket, "-M", "-o", "ControlPersist=no"),
         "echo initlab-uid $(id -u); cat",
@@ -70,7 +70,7 @@ def require_same_machine(shell: Shell, node: Json) -> None:
 
 
 def kubelet_pid(shell: Shell) -> int | None:
-    """`None` where the kubelet is part of another program, as in k3s."""
+    """`None` where the kubelet is part of another binary, as in k3s."""
     return min(Systemd(shell).processes(["kubelet"]).get("kubelet", ()), default=None)
 
 

@@ -77,10 +77,10 @@ class KindCluster:
         reap()
         _require_gates(self._target)
         home, socket = ClusterDir("kind"), engine.socket_path()
-        self._undo.callback(home.release)  # if deleting fails, `initlab clean` finds the folder and tries again
+        self._undo.callback(home.release)  # if deleting fails, `initlab clean` finds the directory and tries again
         home.write("engine", socket)
         config = home.write("kind.json", json.dumps(configuration(home.name, self._target)))
-        driver = Driver(binaries.kind(), socket, config, home.folder / "kubeconfig")
+        driver = Driver(binaries.kind(), socket, config, home.directory / "kubeconfig")
         self._undo.callback(_delete, driver, home)
         name = f"{home.name}-control-plane"
         self._shell = ContainerShell(socket, name)
@@ -155,12 +155,12 @@ def _delete(driver: Driver, home: ClusterDir) -> None:
 def reap() -> list[str]:
     """Only containers with the name of one of our dead clusters are removed."""
     reaped = []
-    for folder in leftovers("kind"):
-        if (folder / "engine").exists() and Path(socket := (folder / "engine").read_text()).exists():
+    for directory in leftovers("kind"):
+        if (directory / "engine").exists() and Path(socket := (directory / "engine").read_text()).exists():
             docker = socket_client(socket)
             with docker_errors():
-                label = f"io.x-k8s.kind.cluster=initlab-{folder.name}"
+                label = f"io.x-k8s.kind.cluster=initlab-{directory.name}"
                 for container in docker.containers(all=True, filters={"label": label}):
                     docker.remove_container(container["Id"], v=True, force=True)
-        reaped.append(folder.name)
+        reaped.append(directory.name)
     return reaped

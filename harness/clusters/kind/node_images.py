@@ -58,7 +58,7 @@ def pod_image(target: Target) -> str | None:
 
 def pull_pod_image(target: Target) -> None:
     if image := pod_image(target):
-        engine.pull(image, "Name a busybox image that can be had with --image.")
+        engine.pull(image, "Name a busybox image that is available with --image.")
 
 
 def build(version: str) -> str:
@@ -68,7 +68,7 @@ def build(version: str) -> str:
     if sys.platform != "linux":
         raise StagingError("Node images are built on Linux only.", "Build it there, and move it with `docker save`.")
     client = engine.client()
-    with tempfile.TemporaryFile(dir=cache.folder("partial")) as archive:
+    with tempfile.TemporaryFile(dir=cache.directory("partial")) as archive:
         kind_image.write_root(version, archive)
         archive.seek(0)
         with docker_errors():

@@ -39,18 +39,18 @@ _ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin
 _DEVICES = {"null": 3, "zero": 5, "full": 7, "random": 8, "urandom": 9, "kmsg": 11}
 
 
-def boot(home: Path, layers: list[str], programs: dict[str, str], groups: dict[str, Path]) -> NoReturn:
-    """`layers` make the root, topmost first; `programs` are mounted into /usr/local/bin."""
+def boot(home: Path, layers: list[str], binaries: dict[str, str], groups: dict[str, Path]) -> NoReturn:
+    """`layers` make the root, topmost first; `binaries` are mounted into /usr/local/bin."""
     os.umask(0o022)
     cgroups.join(groups)
     unshare(NEW_MOUNT | NEW_UTS | NEW_IPC | NEW_CGROUP)
     mount("none", "/", flags=RECURSIVE | PRIVATE)
     socket.sethostname(NODE_NAME)
     _enter_overlay(home, layers)
-    for name, program in programs.items():
-        _bind_file(program, f"usr/local/bin/{name}")
-    for folder in ("run", "tmp", "var/lib", "var/log"):  # a runtime's overlays cannot sit on ours
-        _mount_new("tmpfs", folder, data="mode=755")
+    for name, path in binaries.items():
+        _bind_file(path, f"usr/local/bin/{name}")
+    for directory in ("run", "tmp", "var/lib", "var/log"):  # a runtime's overlays cannot sit on ours
+        _mount_new("tmpfs", directory, data="mode=755")
     Path("var/run").symlink_to("../run")
     _mount_devices()
     _mount_proc()
@@ -60,7 +60,7 @@ def boot(home: Path, layers: list[str], programs: dict[str, str], groups: dict[s
     _build_network()
     for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)  # an ignored signal would stay ignored in every container
-    os.utime(_SERVICES, (0, 0))  # runit sleeps for a second before it reads a folder that has just changed
+    os.utime(_SERVICES, (0, 0))  # runit sleeps for a second before it reads a directory that has just changed
     os.execve("/usr/bin/catatonit", ["init", "--", "runsvdir", _SERVICES], _ENVIRONMENT)
 
 

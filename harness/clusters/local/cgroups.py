@@ -30,9 +30,9 @@ def own() -> dict[str, Path]:
     found = {}
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, path = line.split(":", 2)
-        for offered, top, folder in mounts:
-            if folder.is_relative_to(ROOT) and set(controllers.split(",")) <= offered:
-                found[controllers] = folder / Path(path).relative_to(top)
+        for offered, top, directory in mounts:
+            if directory.is_relative_to(ROOT) and set(controllers.split(",")) <= offered:
+                found[controllers] = directory / Path(path).relative_to(top)
     return found
 
 

@@ -76,14 +76,14 @@ class LocalCluster:
             **credentials.files(),
             components.KUBECONFIG: credentials.kubeconfig("initlab", API_PORT),
         }
-        folder = binaries.folder_of(self._target)
-        programs = {name: str(folder / name) for name in binaries.CLUSTER_BINARIES}
+        directory = binaries.directory_of(self._target)
+        paths = {name: str(directory / name) for name in binaries.CLUSTER_BINARIES}
         if self._target.kubelet:
-            programs["kubelet"] = self._target.kubelet.path
+            paths["kubelet"] = self._target.kubelet.path
         if self._target.services:
-            programs |= services.binaries(self._target)
+            paths |= services.binaries(self._target)
         layers = [*self._runtime.layers(self._target), node_files.node_files()]
-        return NodeProcess(home, tree, layers, programs | self._runtime.binaries(self._target), self._memory_limit)
+        return NodeProcess(home, tree, layers, paths | self._runtime.binaries(self._target), self._memory_limit)
 
     def _start_daemons(self, kubeconfig: str) -> Json:
         """Each daemon starts once what it talks to is up, because its own retries are slow."""

@@ -14,7 +14,7 @@ from .. import feature_gates
 from ..kubelet import kubelet_config
 from . import services
 from .boot import NODE_ADDRESS, NODE_NAME
-from .credentials import FOLDER as PKI
+from .credentials import DIRECTORY as PKI
 from .relay import API_PORT
 
 KUBECONFIG = "/etc/kubernetes/admin.conf"
@@ -28,7 +28,7 @@ def _flags(**values: object) -> list[str]:
 
 
 def _etcd() -> list[str]:
-    # A single member waits out one election before it serves. Shorter ticks would burn the processor all along.
+    # A single member waits out one election before it serves. Shorter ticks would burn the CPU all along.
     timers = _flags(heartbeat_interval=100, election_timeout=500)
     places = _flags(data_dir="/var/lib/etcd", listen_client_urls=_ETCD, advertise_client_urls=_ETCD)
     return ["env", "ETCD_UNSUPPORTED_ARCH=arm64", "etcd", *places, *timers]
@@ -57,9 +57,9 @@ def _api_server(target: Target) -> list[str]:
     return ["kube-apiserver", *flags, *(["--insecure-port=0"] if release(target.version) < (1, 20) else [])]
 
 
-def _controller(program: str, **more: object) -> list[str]:
+def _controller(binary: str, **more: object) -> list[str]:
     flags = _flags(kubeconfig=KUBECONFIG, leader_elect="false", secure_port=0, kube_api_qps=200, **more)
-    return [program, *flags, "--kube-api-burst=400"]
+    return [binary, *flags, "--kube-api-burst=400"]
 
 
 def _kubelet(target: Target) -> list[str]:

@@ -9,7 +9,7 @@ import trustme
 from .boot import NODE_ADDRESS, NODE_NAME
 from .services import API_NAMES
 
-FOLDER = "/etc/kubernetes/pki"
+DIRECTORY = "/etc/kubernetes/pki"
 
 
 class Credentials:
@@ -21,11 +21,11 @@ class Credentials:
         """One certificate serves the API server, the kubelet, and the first as a client of the second."""
         node = self._authority.issue_cert("127.0.0.1", NODE_ADDRESS, NODE_NAME, *API_NAMES, common_name=NODE_NAME)
         return {
-            f"{FOLDER}/ca.crt": self._authority.cert_pem.bytes(),
-            f"{FOLDER}/node.crt": node.cert_chain_pems[0].bytes(),
-            f"{FOLDER}/node.key": node.private_key_pem.bytes(),
-            f"{FOLDER}/accounts.key": trustme.CA().private_key_pem.bytes(),
-            f"{FOLDER}/tokens.csv": f"{self.token},admin,admin,system:masters\n".encode(),
+            f"{DIRECTORY}/ca.crt": self._authority.cert_pem.bytes(),
+            f"{DIRECTORY}/node.crt": node.cert_chain_pems[0].bytes(),
+            f"{DIRECTORY}/node.key": node.private_key_pem.bytes(),
+            f"{DIRECTORY}/accounts.key": trustme.CA().private_key_pem.bytes(),
+            f"{DIRECTORY}/tokens.csv": f"{self.token},admin,admin,system:masters\n".encode(),
         }
 
     def kubeconfig(self, name: str, port: int) -> str:

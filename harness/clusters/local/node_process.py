@@ -17,21 +17,21 @@ class NodeProcess:
         home: ClusterDir,
         files: Mapping[str, str | bytes],
         cached: Sequence[Path],
-        programs: Mapping[str, str],
+        binaries: Mapping[str, str],
         memory: int,
     ) -> None:
-        """Boot a node with `files` on top of the `cached` layers, and `programs` in /usr/local/bin."""
+        """Boot a node with `files` on top of the `cached` layers, and `binaries` in /usr/local/bin."""
         self._home = home
         for path, content in files.items():
             home.write(f"files{path}", content, 0o600 if path.startswith("/etc/kubernetes/") else 0o755)
-        layers = [str(home.folder / "files"), *map(str, cached)]
-        home.write("node.json", json.dumps({"layers": layers, "programs": programs, "memory": memory}))
-        argv = [sys.executable, "-P", "-m", f"{__package__}.supervisor", str(home.folder)]
+        layers = [str(home.directory / "files"), *map(str, cached)]
+        home.write("node.json", json.dumps({"layers": layers, "binaries": binaries, "memory": memory}))
+        argv = [sys.executable, "-P", "-m", f"{__package__}.supervisor", str(home.directory)]
         if cgroups.mode() == "v2" and Path("/run/systemd/system").is_dir():
             # The caller's cgroup is systemd's to manage, so ask for one that is ours.
             scope = ["--scope", "--quiet", "--collect", f"--unit={home.name}", "--property=Delegate=yes"]
             argv = ["systemd-run", *scope, "--property=TasksMax=infinity", "--property=OOMPolicy=continue", *argv]
-        with (home.folder / "supervisor.log").open("w") as log:
+        with (home.directory / "supervisor.log").open("w") as log:
             self._process = subprocess.Popen(
                 argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True, cwd="/"
             )
@@ -40,7 +40,7 @@ class NodeProcess:
         """The host's id for the node's first process, and the loopback port of the API."""
         assert self._process.stdout
         line = self._process.stdout.readline()
-        answer = json.loads(line) if line else {"error": (self._home.folder / "supervisor.log").read_text()}
+        answer = json.loads(line) if line else {"error": (self._home.directory / "supervisor.log").read_text()}
         if "error" in answer:
             raise StagingError(
                 f"The node could not be set up: {answer['error']}",
@@ -50,12 +50,12 @@ class NodeProcess:
 
     def stop(self) -> None:
         self._process.communicate()
-        _remove_cgroups(self._home.folder)
+        _remove_cgroups(self._home.directory)
 
 
-def _remove_cgroups(folder: Path) -> None:
+def _remove_cgroups(directory: Path) -> None:
     try:
-        groups = json.loads((folder / "cgroups.json").read_bytes())
+        groups = json.loads((directory / "cgroups.json").read_bytes())
     except (FileNotFoundError, ValueError):  # the list is written before any cgroup is made
         return
     cgroups.destroy([Path(group) for group in groups])
@@ -63,7 +63,7 @@ def _remove_cgroups(folder: Path) -> None:
 
 def reap() -> list[str]:
     reaped = []
-    for folder in leftovers("local"):
-        _remove_cgroups(folder)
-        reaped.append(folder.name)
+    for directory in leftovers("local"):
+        _remove_cgroups(directory)
+        reaped.append(directory.name)
     return reaped

@@ -36,10 +36,12 @@ class LocalProvider:
             return [Target(version=version) for version in dict.fromkeys(resolved.values())]
         if typed:
             raise UsageError("--kube-dir brings its own version.", "Leave out --kube.")
-        folder = Path(request.kube_dir).expanduser().resolve()
-        version = own_binaries.folder_version(folder)
+        directory = Path(request.kube_dir).expanduser().resolve()
+        version = own_binaries.directory_version(directory)
         return [
-            Target(version=version, kube_dir=str(folder), kubelet=own_binaries.kubelet(folder / "kubelet", version))
+            Target(
+                version=version, kube_dir=str(directory), kubelet=own_binaries.kubelet(directory / "kubelet", version)
+            )
         ]
 
     def impossible(self, target: Target) -> str | None:
@@ -50,7 +52,7 @@ class LocalProvider:
 
     def supplies(self, target: Target) -> Sequence[Callable[[], object]]:
         runtime = RUNTIMES[target.runtime]
-        steps = (binaries.folder_of, runtime.layers, runtime.binaries, *[services.binaries] * target.services)
+        steps = (binaries.directory_of, runtime.layers, runtime.binaries, *[services.binaries] * target.services)
         return [node_files.node_files, *(partial(step, target) for step in steps)]
 
     def cluster(self, target: Target) -> Cluster:

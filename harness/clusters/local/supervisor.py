@@ -1,4 +1,4 @@
-"""The process that owns one node, run as `python -m ... FOLDER` in a session of its own.
+"""The process that owns one node, run as `python -m ... DIRECTORY` in a session of its own.
 
 It tears the node down when its standard input closes, which happens however the owner ends, `kill -9`
 included. If the supervisor itself is killed, the kernel kills the node, and the next start removes the
@@ -34,7 +34,7 @@ def _start_node(home: Path, groups: dict[str, Path]) -> int:
                 nothing = os.open(os.devnull, os.O_RDWR)
                 os.dup2(nothing, 0)
                 os.dup2(nothing, 1)
-                boot(home, plan["layers"], plan["programs"], groups)
+                boot(home, plan["layers"], plan["binaries"], groups)
             except BaseException as error:
                 os.write(report, str(error).encode())
             finally:
