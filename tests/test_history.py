@@ -14,5 +14,7 @@ def test_a_stored_timeline_opens_whole(path):
 
     again = History.model_validate(stored).model_dump(mode="json")
 
-    assert again | {"executions": []} == stored | {"executions": []}
-    assert all(new.items() >= old.items() for new, old in zip(again["executions"], stored["executions"], strict=True))
+    lists = {"events": [], "executions": []}
+    assert again | lists == stored | lists
+    for key in lists:
+        assert all(new.items() >= old.items() for new, old in zip(again[key], stored[key], strict=True))

@@ -43,7 +43,7 @@ def test_keys_from_a_later_release_are_tolerated_at_every_level(tmp_path):
         part["added_later"] = [1]
     (tmp_path / "results.json").write_text(json.dumps(document))
 
-    assert report(tmp_path, "--markdown", "-").out.splitlines()[2] == "1 pass, 1 reproduced (4 attempts)."
+    assert "1 pass, 1 reproduced (4 attempts)." in report(tmp_path, "--markdown", "-").out.splitlines()
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):

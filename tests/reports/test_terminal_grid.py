@@ -50,7 +50,7 @@ def test_a_target_that_never_started_keeps_its_place():
 def test_the_most_urgent_finding_comes_last(tmp_path):
     out = report(saved(run({"1.20.3": {"a": "fail", "b": "error", "c": "reproduced"}}), tmp_path)).out
 
-    assert re.findall(r"^(\w+): ", out, re.MULTILINE) == ["reproduced", "ERROR", "FAIL"]
+    assert re.findall(r"^(\w+): ", out, re.MULTILINE) == ["reproduced", "ERROR", "FAIL", "Problem"]
 
 
 def test_names_cannot_steer_the_terminal(tmp_path):
