@@ -76,11 +76,12 @@ class KindCluster:
     def start(self) -> Access:
         reap()
         _require_gates(self._target)
-        home, socket = ClusterDir("kind"), engine.socket_path()
+        socket, kind = engine.socket_path(), binaries.kind()
+        home = ClusterDir("kind")
         self._undo.callback(home.release)  # if deleting fails, `initlab clean` finds the directory and tries again
         home.write("engine", socket)
         config = home.write("kind.json", json.dumps(configuration(home.name, self._target)))
-        driver = Driver(binaries.kind(), socket, config, home.directory / "kubeconfig")
+        driver = Driver(kind, socket, config, home.directory / "kubeconfig")
         self._undo.callback(_delete, driver, home)
         name = f"{home.name}-control-plane"
         self._shell = ContainerShell(socket, name)
