@@ -4,6 +4,7 @@ It has to be CRI: after `ctr containers rm`, containerd's CRI plugin still lists
 so the kubelet never notices.
 """
 
+import json
 import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -18,12 +19,15 @@ from .shell import Shell
 
 _STATES: tuple[State, ...] = ("created", "running", "exited", "unknown")
 _SANDBOX_READY = 0
+# Only while that process id is still the container's.
+_KILL = 'grep -qsF "$2" "/proc/$1/cgroup" && kill -KILL "$1"; true'
 _LOG_LINE = re.compile(r"^\S+ std(?:out|err) (?:P (.*)\n|F (.*\n))", re.MULTILINE)
 
 
 class CriClient:
-    def __init__(self, channel: Channel, shell: Shell, *, graceful_sandbox_stop: bool = False) -> None:
-        self._channel, self._shell, self._graceful_sandbox_stop = channel, shell, graceful_sandbox_stop
+    def __init__(self, channel: Channel, shell: Shell, *, stops_gently: bool = False) -> None:
+        """`stops_gently` says that the runtime sends SIGTERM first even when it is given no time, as CRI-O does."""
+        self._channel, self._shell, self._stops_gently = channel, shell, stops_gently
 
     @cached_property
     def _service(self) -> str:
@@ -79,6 +83,10 @@ class CriClient:
         return "".join(part or line for part, line in _LOG_LINE.findall(text.decode(errors="replace")))
 
     def kill(self, container_id: str) -> None:
+        if self._stops_gently:
+            request = message("ContainerStatusRequest")(id=container_id, verbose=True)
+            info = as_dict(self._call("ContainerStatus", request, "ContainerStatusResponse").info)
+            self._shell.run(["sh", "-c", _KILL, "sh", str(json.loads(info["info"])["pid"]), container_id])
         self._call("StopContainer", message("ById")(id=container_id))  # no timeout field: SIGKILL at once
 
     def remove(self, container_id: str) -> None:
@@ -91,7 +99,7 @@ class CriClient:
         ]
 
     def stop_sandbox(self, sandbox_id: str) -> None:
-        if self._graceful_sandbox_stop:
+        if self._stops_gently:
             running = [each.id for each in self.containers({}) if (each.sandbox, each.state) == (sandbox_id, "running")]
             with ThreadPoolExecutor() as pool:  # at once, so that none is restarted meanwhile
                 list(pool.map(self.kill, running))

@@ -65,4 +65,4 @@ class CriO(Runtime):
         from ..node_ops.cri import CriClient
 
         # Its StopPodSandbox sends SIGTERM, and waits for as long as the call may last.
-        return CriClient(cri_channel(shell, socket, direct), shell, graceful_sandbox_stop=True)
+        return CriClient(cri_channel(shell, socket, direct), shell, stops_gently=True)
