@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import astuple, dataclass
 from typing import Literal, NamedTuple
 
+from ..history import Role
 from ..verdicts.signatures import Action, FaultKind, Stage
 
 Kind = Literal["init", "sidecar", "probed", "app"]  # `probed` is a sidecar with a startup probe
@@ -42,7 +43,7 @@ class Container:
     rule: RestartRule = ""
 
     @property
-    def role(self) -> Literal["init", "sidecar", "app"]:
+    def role(self) -> Role:
         return "sidecar" if self.kind == "probed" else self.kind
 
     @property

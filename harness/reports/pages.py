@@ -56,8 +56,14 @@ def _render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"say": messages, "layout": picture, "columns": columns, "place": evidence.place}
-    return messages.printable(environment.get_template(template).render(values, changes=changes))
+    environment.globals |= {
+        "say": messages,
+        "layout": picture,
+        "columns": columns,
+        "changes": changes,
+        "place": evidence.place,
+    }
+    return messages.printable(environment.get_template(template).render(values))
 
 
 def html(
