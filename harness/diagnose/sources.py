@@ -29,13 +29,6 @@ class Source(Protocol):
         """The events of type Warning about objects of that name. Known once `pods` has ended."""
 
 
-def _namespace_of_context(kubeconfig: str | None, context: str) -> str:
-    from kubernetes import config
-
-    contexts, _ = config.list_kube_config_contexts(kubeconfig)
-    return str(next(each["context"].get("namespace") or "default" for each in contexts if each["name"] == context))
-
-
 class LiveCluster:
     def __init__(self, kubeconfig: str | None, context: str | None, namespace: str | None, everywhere: bool) -> None:
         self._api = Api(kubeconfig, context)
@@ -45,7 +38,7 @@ class LiveCluster:
         self.unreadable: list[str] = []
         self._scope, scope = "", "all namespaces"
         if not everywhere:
-            namespace = namespace or _namespace_of_context(kubeconfig, self._api.context)
+            namespace = namespace or self._api.default_namespace
             self._scope, scope = f"/namespaces/{quote(namespace, safe='')}", f"the namespace {namespace}"
         self.where = shown(f"{scope} of the context {self._api.context}")
 

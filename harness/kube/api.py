@@ -4,15 +4,14 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 import urllib3
 
-from ..errors import CommandError, StagingError, UsageError
+from ..errors import CommandError, StagingError
 from ..waiting import scaled
-from .proxies import login_of, proxy_for
+from .connection import Connection
 
 Json = dict[str, Any]
 
@@ -50,52 +49,34 @@ def _message(refusal: bytes) -> str:
 
 class Api:
     def __init__(self, kubeconfig: str | None, context: str | None = None) -> None:
-        import yaml
-        from kubernetes import client, config
-
-        self._settings = client.Configuration(proxy="", no_proxy="")
-        try:
-            config.load_kube_config(kubeconfig, context, self._settings, persist_config=False)
-            self.context: str = context or config.list_kube_config_contexts(kubeconfig)[1]["name"]
-        except (config.ConfigException, yaml.YAMLError, TypeError, AttributeError, ValueError, OSError) as error:
-            raise UsageError(
-                f"Cannot use the kubeconfig {kubeconfig or Path('~/.kube/config')}: {error}",
-                "Check --kubeconfig and --context with `kubectl config get-contexts`.",
-            ) from error
-        self._settings.retries = False
-        # Kept apart too, since the client puts the kubeconfig's back whenever it renews the token.
-        self._proxy = self._settings.proxy = proxy_for(self._settings.host, self._settings.proxy)
-        if self._settings.proxy.startswith("http") and (login := login_of(self._settings.proxy)):
-            self._settings.proxy_headers = urllib3.make_headers(proxy_basic_auth=":".join(login))
-        self._client = client.ApiClient(self._settings)
-        self.server: str = self._settings.host
+        self._way = Connection(kubeconfig, context)
+        self.context, self.server, self.default_namespace = self._way.context, self._way.server, self._way.namespace
         self.resources = cache(self._resources)
-
-    def _headers(self) -> dict[str, str]:
-        return {auth["key"]: auth["value"] for auth in self._settings.auth_settings().values()}
 
     def _url(self, path: str, query: Mapping[str, object]) -> str:
         return f"{self.server}{path}?{urlencode(query, doseq=True)}"
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
-        from kubernetes.client.exceptions import ApiException
-
         try:
             yield
-        except (urllib3.exceptions.HTTPError, ApiException, OSError) as error:
+        except (urllib3.exceptions.HTTPError, OSError) as error:
             reason = str(error.__cause__ or getattr(error, "reason", error)).replace("\n", ": ")
             raise Unreachable(f"The API server at {self.server} does not answer: {reason}") from error
 
     def _open(
         self, method: str, path: str, query: Mapping[str, object], body: Json | None = None, accept: str = "*/*"
-    ) -> urllib3.HTTPResponse:
+    ) -> urllib3.BaseHTTPResponse:
         kind = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
-        headers = self._headers() | {"Accept": accept, "Content-Type": kind}
-        timeout = (scaled(_CONNECT_SECONDS), None if query.get("watch") else scaled(_REQUEST_SECONDS))
+        headers = self._way.headers() | {"Accept": accept, "Content-Type": kind}
+        timeout = urllib3.Timeout(
+            connect=scaled(_CONNECT_SECONDS), read=None if query.get("watch") else scaled(_REQUEST_SECONDS)
+        )
+        content = None if body is None else json.dumps(body)
         with self._reaching():
-            answer = self._client.call_api(method, self._url(path, query), headers, body, None, timeout)
-            response: urllib3.HTTPResponse = answer.response
+            response = self._way.pool.request(
+                method, self._url(path, query), content, headers=headers, timeout=timeout, preload_content=False
+            )
             if response.status < 400:
                 return response
             raise ApiError(response.status, f"{method} {path}", _message(response.data))
@@ -152,7 +133,7 @@ class Api:
         try:
             with self._reaching():
                 url = self._url(f"{pod_path}/exec", query)
-                streams = exchange(url, self._headers(), self._settings, self._proxy, stdin)
+                streams = exchange(url, self._way, stdin)
         except WebSocketBadStatusException as error:
             raise ApiError(error.status_code, f"exec in {pod_path}", _message(error.resp_body or b"")) from error
         except BROKEN as error:
@@ -168,7 +149,7 @@ class Api:
 class Watch:
     """A stream of events that another thread can end."""
 
-    def __init__(self, response: urllib3.HTTPResponse) -> None:
+    def __init__(self, response: urllib3.BaseHTTPResponse) -> None:
         self._response = response
 
     def __iter__(self) -> Iterator[Json]:

@@ -1,16 +1,14 @@
 """One `kubectl exec` over a WebSocket. The Kubernetes client's own cannot be kept from a proxy, or use SOCKS."""
 
-import ssl
 import time
 from collections import defaultdict
-from collections.abc import Mapping
 from contextlib import closing, suppress
-from typing import Any
 
 import websocket
 from python_socks import ProxyError
 
 from ..waiting import scaled, stop_if_cancelled
+from .connection import Connection
 from .proxies import websocket_options
 
 # The first byte of each message names its stream.
@@ -21,23 +19,12 @@ _SECONDS = 120
 BROKEN = (websocket.WebSocketException, ProxyError)
 
 
-def _tls(settings: Any) -> dict[str, Any]:
-    return {
-        "cert_reqs": ssl.CERT_REQUIRED if settings.verify_ssl else ssl.CERT_NONE,
-        "check_hostname": bool(settings.verify_ssl),
-        "ca_certs": settings.ssl_ca_cert,
-        "certfile": settings.cert_file,
-        "keyfile": settings.key_file,
-        "server_hostname": settings.tls_server_name,
-    }
-
-
-def exchange(url: str, headers: Mapping[str, str], settings: Any, proxy: str, stdin: bytes) -> dict[int, bytearray]:
-    """What came on each stream. `settings` is the Kubernetes client's configuration."""
-    options = {"sslopt": _tls(settings), "subprotocols": ["v4.channel.k8s.io"], **websocket_options(proxy)}
+def exchange(url: str, way: Connection, stdin: bytes) -> dict[int, bytearray]:
+    """What came on each stream."""
+    options = {"sslopt": way.tls(), "subprotocols": ["v4.channel.k8s.io"], **websocket_options(way.proxy)}
     address, deadline = url.replace("http", "ws", 1), time.monotonic() + scaled(_SECONDS)
     streams = defaultdict[int, bytearray](bytearray)
-    with closing(websocket.create_connection(address, scaled(_SECONDS), header=dict(headers), **options)) as connection:
+    with closing(websocket.create_connection(address, scaled(_SECONDS), header=way.headers(), **options)) as connection:
         if stdin:
             connection.send_binary(bytes([STDIN]) + stdin)
         connection.settimeout(0.5)
