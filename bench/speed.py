@@ -1,10 +1,11 @@
-"""The speed goals, as ratios of medians from one run on a warm cache. Needs root, and an idle machine.
+"""initlab's speed, as ratios of medians from one run on a warm cache. Needs root, and an idle machine.
 
 make bench                         # all rows: over an hour
 make bench ARGS="start_up memory"  # chosen rows
 ROUNDS=1 make bench                # one sample of each, not the median of three
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 from statistics import median, mode
 from typing import NamedTuple
 
-from support.command import INITLAB, environment, initlab, results
+from support.command import INITLAB, environment, initlab, results, run
 from support.host import Enclosure
 
 ROUNDS = int(os.environ.get("ROUNDS", 3))
@@ -23,6 +24,15 @@ ONE = "1.34.3"
 TEN = "1.17.5,1.20.3,1.21.2,1.22.4,1.23.6,1.25.3,1.29.4,1.31.4,1.33.4,1.34.3"
 WHOLE = (f"--kube={ONE}",)
 CORE = ("-m", "core", *WHOLE)
+CHECKOUT = Path(__file__).resolve().parents[1]
+EARLIER = "ee73d67"  # release 0.1.0
+FIRST_POD = """
+import pathlib, time
+
+def test_first_pod(apply):
+    assert apply("count-file-init.yaml").wait_running().ready
+    pathlib.Path("stamp").write_text(str(time.time()))
+"""
 
 
 class Cost(NamedTuple):
@@ -118,7 +128,61 @@ def cells() -> None:
     ratio("the harness's CPU time for 1,000 cells against 100", many, few, "at most 12")
 
 
-ROWS = {each.__name__: each for each in (start_up, slowest, whole, memory, versions, serial, cells)}
+@cache
+def _earlier() -> list[str]:
+    """The earlier release's command, with an environment and a warm cache of its own."""
+    home, uv = CHECKOUT / ".venv" / EARLIER, Path(sys.executable).with_name("uv")
+    if not (home / "bin/initlab").exists():
+        run([uv, "venv", "--clear", "--python", sys.executable, home]).expect(0)
+        source = f"git+{CHECKOUT.as_uri()}@{EARLIER}"
+        run([uv, "pip", "install", "--compile-bytecode", "--python", home, source]).expect(0)
+    command = ["env", f"INITLAB_CACHE={home}/cache", str(home / "bin/initlab")]
+    run([*command, "fetch", *WHOLE]).expect(0)
+    return command
+
+
+def first_pod() -> None:
+    def seconds(command: list[str]) -> float:
+        with tempfile.TemporaryDirectory() as directory:
+            Path(directory, "case.py").write_text(FIRST_POD)
+            began = time.time()
+            run([*command, "run", "case.py", *WHOLE], cwd=directory).expect(0)
+            return float(Path(directory, "stamp").read_text()) - began
+
+    commands = INITLAB, _earlier()
+    now, then = map(median, zip(*(map(seconds, commands) for _ in range(5)), strict=True))
+    ratio(f"command to first pod running, against {EARLIER}", now, then, "at most 0.75")
+
+
+def core() -> None:
+    def seconds(command: list[str]) -> float:
+        with tempfile.TemporaryDirectory() as directory:
+            began = time.monotonic()
+            run([*command, "run", *CORE], cwd=directory).expect(0)
+            return time.monotonic() - began
+
+    commands = INITLAB, _earlier()
+    now, then = map(median, zip(*(map(seconds, commands) for _ in range(ROUNDS)), strict=True))
+    ratio(f"core against {EARLIER}", now, then, "at most 0.67")
+
+
+def explore() -> None:
+    """Whole commands, with the shrinking and confirming of what they find. One at a time gets the first schedules."""
+
+    def seconds_each(count: int, *flags: str) -> float:
+        with tempfile.TemporaryDirectory() as directory:
+            began = time.monotonic()
+            initlab("explore", *WHOLE, "--seed=1", f"--schedules={count}", "--minutes=30", *flags, f"--out={directory}")
+            return (time.monotonic() - began) / json.loads(Path(directory, "findings.json").read_text())["schedules"]
+
+    alone, together = seconds_each(12, "--at-once=1"), seconds_each(200)
+    ratio("a schedule of explore when run one at a time, against many at once", alone, together, "at least 10")
+
+
+ROWS = {
+    each.__name__: each
+    for each in (start_up, first_pod, core, slowest, whole, memory, versions, serial, cells, explore)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - ROWS.keys():

@@ -7,7 +7,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -97,6 +97,11 @@ class Pool:
             write_atomically(self.directory / f"{_file_name(cell)}.json", lease.model_dump_json())
         except OSError as error:  # a name needs no free block, and ends the cell's wait
             (self.directory / f"{_file_name(cell)}.{error.errno}").touch()
+
+    def wait_started(self, cell: str, seconds: float) -> None:
+        """Returns after `seconds` at the latest, or at once if the cell has no lease."""
+        if member := self._leases.get(cell):
+            wait([member.started], seconds)
 
     def keep(self, cell: str) -> Detached | None:
         """In a pool that keeps, let the cell's cluster outlive the run. `None` if it never came up."""

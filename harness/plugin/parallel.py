@@ -1,5 +1,6 @@
 """Run cells side by side in xdist workers, as `Dispatch` hands them out."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,6 +64,8 @@ class Scheduler:
 def run_in_workers(session: pytest.Session, run: Run, count: int) -> bool:
     from xdist.dsession import DSession
 
+    if count > (os.cpu_count() or 1):
+        run.give_head_start()
     config = session.config
     config.option.dist, config.option.tx = "load", ["popen"] * count
     config.option.maxworkerrestart = str(len(run.assignment.plan.cells))

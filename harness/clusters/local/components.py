@@ -29,7 +29,7 @@ def _flags(**values: object) -> list[str]:
 
 def _etcd() -> list[str]:
     # A single member waits out one election before it serves. Shorter ticks would burn the CPU all along.
-    timers = _flags(heartbeat_interval=100, election_timeout=500)
+    timers = _flags(heartbeat_interval=50, election_timeout=250)
     places = _flags(data_dir="/var/lib/etcd", listen_client_urls=_ETCD, advertise_client_urls=_ETCD)
     return ["env", "ETCD_UNSUPPORTED_ARCH=arm64", "etcd", *places, *timers]
 
