@@ -5,7 +5,7 @@ It prefers schedules that put the pod in a state, or a pair of states, that no e
 
 import random
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count, pairwise, product
 from typing import get_args
@@ -82,17 +82,30 @@ def _small_pods(offer: Offer) -> Iterator[Schedule]:
         yield Schedule((*map(Container, kinds), *[Container("app")] * apps), policy, job)
 
 
-def _singles(offer: Offer, chance: random.Random, seen: set[Hashable]) -> Iterator[Schedule]:
-    """In rounds, each with every kind of fault at every kind of moment, until no small pod brings anything new."""
+def _single_faults(pod: Schedule) -> Iterator[Schedule]:
+    return (replace(pod, faults=(fault,)) for fault in _faults(pod))
+
+
+def _dependent_faults(pod: Schedule) -> Iterator[Schedule]:
+    """A call that is to fail may never be made unless a second fault brings it about, so no single fault tries it."""
+    for first in (each for each in _single_faults(pod) if is_possible(each, as_start=True) and not is_possible(each)):
+        followers = (each for each in _faults(pod) if each.moment == first.faults[0].moment)
+        yield from (replace(first, faults=(*first.faults, each)) for each in followers)
+
+
+def _in_rounds(
+    faulted: Callable[[Schedule], Iterator[Schedule]], offer: Offer, chance: random.Random, seen: set[Hashable]
+) -> Iterator[Schedule]:
+    """Each round has every kind of first fault at every kind of moment, until no small pod brings anything new."""
     by_kind: dict[FaultKind, list[tuple[Schedule, set[Hashable]]]] = defaultdict(list)
     for pod in filter(is_possible, _small_pods(offer)):
-        for fault in _faults(pod):
-            if offer.allows(schedule := replace(pod, faults=(fault,))):
-                failing = tuple(
-                    replace(each, fails_once=place == fault.container) for place, each in enumerate(pod.containers)
-                )
-                for each in dict.fromkeys(filter(is_possible, (schedule, replace(schedule, containers=failing)))):
-                    by_kind[schedule.kind_of(fault)].append((each, _states(each)))
+        for schedule in filter(offer.allows, faulted(pod)):
+            fault = schedule.faults[0]
+            failing = tuple(
+                replace(each, fails_once=place == fault.container) for place, each in enumerate(pod.containers)
+            )
+            for each in dict.fromkeys(filter(is_possible, (schedule, replace(schedule, containers=failing)))):
+                by_kind[schedule.kind_of(fault)].append((each, _states(each)))
     for candidates in by_kind.values():
         chance.shuffle(candidates)
     while by_kind:
@@ -135,8 +148,8 @@ def _random_schedules(offer: Offer, chance: random.Random, size: int) -> list[Sc
 def schedules(seed: int, offer: Offer) -> Iterator[Schedule]:
     """All single faults come first, then pairs, and later triples too."""
     chance, seen = random.Random(seed), set[Hashable]()
-    if offer.most_faults:
-        yield from _singles(offer, chance, seen)
+    for faulted in (_single_faults, _dependent_faults)[: offer.most_faults]:
+        yield from _in_rounds(faulted, offer, chance, seen)
     for number in count():
         size = min(offer.most_faults, 2 if number < _PAIRS_BEFORE_TRIPLES else chance.randint(2, MOST_FAULTS))
         if candidates := _random_schedules(offer, chance, size):

@@ -26,6 +26,12 @@ def test_single_faults_come_first_and_begin_with_one_of_each_kind(stream):
     assert set(singles[: len(set(singles))]) == set(singles)
 
 
+def test_a_fault_that_needs_a_second_one_comes_right_after_the_single_ones(stream):
+    pairs = [each.faults for each in stream if len(each.faults) == 2]
+
+    assert {faults[0].action for faults in pairs[:3]} == {"fail-StopContainer", "fail-RemoveContainer"}
+
+
 def test_every_fault_moment_and_feature_comes_up(stream):
     faults = [fault for each in stream for fault in each.faults]
 
