@@ -19,6 +19,25 @@ def test_init_leaves_created_state(apply, node, expect):
     expect.eventually("app-starts", lambda: pod.ever_started("app"), pod)
 
 
+@pytest.mark.takes(60)
+def test_created_init_not_shown_completed(apply, node, expect):
+    """An init container that a kubelet restart left created, but not started, is not reported as completed.
+
+    Kubernetes pull request 107845: the kubelet reported the state `created` as terminated with exit code 0. The pod
+    was Initialized before init had run, and unless it always restarts, its status then stood still.
+    """
+    start = node.cri_proxy().hold("StartContainer", "init", times=1)
+    pod = apply("gated-init-never.yaml")
+    start.wait_hit()
+
+    node.restart_kubelet()
+    start.release()
+
+    if expect.eventually("init-starts", lambda: pod.runs("init"), pod):
+        pod.settle()
+        expect("pod-is-not-initialized", not pod.initialized, pod)
+
+
 @pytest.mark.takes(35)
 def test_inits_not_skipped_after_reboot(apply, node, expect):
     """A reboot while the app is created but not started makes every init container run again.

@@ -125,6 +125,24 @@ def test_app_restarts_behind_probed_sidecar(apply, node, expect):
     expect.eventually("app-restarts", lambda: pod.runs("app") == 2, pod)
 
 
+@pytest.mark.exclusive
+@pytest.mark.takes(65)
+def test_startup_probe_holds_after_kubelet_restart(apply, node, expect):
+    """After a kubelet restart, the app still waits for its sidecar's startup probe, and starts once that passes.
+
+    Kubernetes issue 142305: the new kubelet makes a pod's first status before it knows the pod's probes, and so reports
+    the sidecar as started. It then takes its own word for that, and never runs the probe.
+    """
+    pod = apply("gated-sidecar.yaml").wait_running_for("sidecar", NOT_JUST_STARTED)
+
+    node.restart_kubelet()
+    pod.settle()
+
+    expect("app-waits", not pod.ever_started("app"), pod)
+    pod.touch("/ledger/go")
+    expect.eventually("app-starts", lambda: pod.ever_started("app"), pod)
+
+
 @pytest.mark.takes(30)
 def test_sidecar_status_follows_restarts(apply, expect):
     """In a pod that never restarts, the status of a sidecar that has exited shows it running again.

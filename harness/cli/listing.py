@@ -1,24 +1,15 @@
 """`initlab list`."""
 
-import ast
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..errors import StagingError
-from ..files import bundled
+from .case_sources import bundled_cases
 from .flags import say
 
 _WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
-
-
-def _cases() -> Iterator[tuple[str, str]]:
-    """Read from the source, because starting pytest would take ten times as long."""
-    for path in sorted(bundled("cases").glob("test_*.py")):
-        for node in ast.parse(path.read_bytes()).body:
-            if isinstance(node, ast.FunctionDef) and node.name.startswith("test_"):
-                yield node.name.removeprefix("test_"), (ast.get_docstring(node) or "").partition("\n\n")[0]
 
 
 def _table(title: str, rows: Sequence[tuple[str, str]]) -> None:
@@ -45,7 +36,7 @@ def listing() -> None:
     from ..supply.catalog import catalog
     from ..verdicts import known_bugs
 
-    _table("Cases", list(_cases()))
+    _table("Cases", [(case.name, case.summary) for case in bundled_cases()])
     _table(
         "Known bugs",
         [(bug.id, f"{bug.title} [status: {bug.status}; affects {bug.where}]") for bug in known_bugs.load()],

@@ -10,13 +10,20 @@ from ..engine.expectations import Expect
 from ..engine.stage import Stage
 from ..errors import StagingError
 from ..verdicts.judging import Check
-from ..verdicts.rules import RULES
 from .pods import manifest_of
 from .schedules import Schedule
 from .steps import MANIFEST, Call, Outage, Step, script_of
 
 # These all say that a container started when it should not have, so one history tends to break several.
-_ABOUT_STARTS = [*list(RULES)[:4], "init-not-repeated", "never-pod-starts-once"]
+# The first that it breaks says most.
+_ABOUT_STARTS = (
+    "no-init-beside-app",
+    "no-app-before-init",
+    "inits-in-order",
+    "inits-one-at-a-time",
+    "init-not-repeated",
+    "never-pod-starts-once",
+)
 
 Broken = frozenset[str] | str  # the rules that a schedule broke, or why it could not be judged
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ..target import Facts, release
 from ..verdicts.known_bugs import Bug
+from .markdown import table
 from .messages import remedies
 
 _HEAD = """# Which version has which bug
@@ -47,7 +48,5 @@ def bug_table(bug_list: Sequence[Bug], other_versions: Iterable[str]) -> str:
     measured = {each for bug in bug_list for each in (*bug.measured.wrong, *bug.measured.right)}
     minors = {release(each)[:2] for each in measured}
     versions = sorted(measured | {each for each in other_versions if release(each)[:2] not in minors}, key=release)
-    rows = [["bug", *versions], ["---"] * (len(versions) + 1)]
-    rows += [[f"[{bug.id}](#{bug.id})", *(_cell(bug, version) for version in versions)] for bug in bug_list]
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    return "\n".join([_HEAD, table, *map(_section, bug_list)])
+    rows = [[f"[{bug.id}](#{bug.id})", *(_cell(bug, version) for version in versions)] for bug in bug_list]
+    return "\n".join([_HEAD, table(["bug", *versions], rows), "", *map(_section, bug_list)])

@@ -33,7 +33,7 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
-def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows))
 
 
@@ -51,7 +51,7 @@ def _grids(results: Results, cases: Iterable[str]) -> Iterator[str]:
     tallies = results.tallies()
     for title, heads in families(results).items():
         rows = ([plain(case), *(_cell(tallies.get((case, target))) for target in heads)] for case in cases)
-        yield f"### {plain(title)}\n\n{_table(['Case', *map(plain, heads.values())], rows)}"
+        yield f"### {plain(title)}\n\n{table(['Case', *map(plain, heads.values())], rows)}"
 
 
 def _comparison(since: Sequence[Change]) -> Iterator[str]:
@@ -81,7 +81,7 @@ def _finding(results: Results, directory: Path, finding: Finding) -> Iterator[st
     yield f"Case {plain(result.case)} on {plain(result.target)}: {result.verdict}."
     yield from map(plain, results.cases[result.case].story.split("\n\n"))
     if result.checks:
-        yield _table(["Expected", "Held", "Seen"], _check_rows(result.checks))
+        yield table(["Expected", "Held", "Seen"], _check_rows(result.checks))
     evidence = Evidence(directory, result)
     for name, title in (("repeat.txt", "To repeat it"), ("manifest.yaml", "Manifest"), ("timeline.txt", "Timeline")):
         if file := evidence.tail(name, _FILE_BYTES):
@@ -109,7 +109,7 @@ def markdown(
         _joined([f"## initlab: {size}", f"**{opening}**", f"{totals(results)}.{cut_short}"]),
         _joined(_comparison(since) if since is not None else ()),
         grid,
-        _joined(["### Targets", _table(FACTS, ([*map(plain, row)] for row in fact_rows(results)))]),
+        _joined(["### Targets", table(FACTS, ([*map(plain, row)] for row in fact_rows(results)))]),
         *(_joined(_finding(results, directory, finding)) for finding in urgent_first(results)),
     ]
     room, left_out = _MOST_CHARACTERS - _ROOM_FOR_THAT, 0

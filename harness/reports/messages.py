@@ -65,7 +65,8 @@ def by_detail(checks: Iterable[Check]) -> list[tuple[str, list[Check]]]:
 
 
 def remedies(bug: Bug) -> list[str]:
-    fix = f"Fix: {bug.fix}" if bug.fix else {"open": "There is no fix yet."}.get(bug.status)
+    no_fix = {"open": "There is no fix yet.", "unreported": "We know of no report or fix upstream."}
+    fix = f"Fix: {bug.fix}" if bug.fix else no_fix.get(bug.status)
     return list(filter(None, (fix, bug.workaround and f"Workaround: {bug.workaround}")))
 
 

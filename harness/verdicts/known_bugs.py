@@ -94,7 +94,7 @@ class Measured(_Strict):
 class Bug(_Strict):
     id: str = Field(pattern=r"^[\w.-]+$")
     title: str
-    status: Literal["fixed", "open", "documented"]
+    status: Literal["fixed", "open", "documented", "unreported"]
     links: list[Annotated[str, Field(pattern=r"^https?://")]] = []
     fix: str = ""
     workaround: str = ""

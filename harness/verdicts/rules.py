@@ -140,7 +140,6 @@ _INVARIANTS = {
     "terminal-phase-is-final": ("A pod that has succeeded or failed stays so.", f"{_LIFECYCLE}#pod-phase"),
 }
 
-# Of several about the order of starts, the earlier says more.
 RULES = {
     **{name: Rule(says, source, partial(_of_invariant, name)) for name, (says, source) in _INVARIANTS.items()},
     "init-not-repeated": Rule(

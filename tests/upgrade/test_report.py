@@ -86,11 +86,11 @@ def test_a_pod_counts_for_its_topmost_owner_and_any_kind_is_read():
     assert bugs["oom-exit-zero-hangs-pod"]["exposed"] == []
 
 
-@pytest.mark.parametrize(("to", "status"), [("1.35.3", 1), ("1.35.4", 0)])
-def test_strict_fails_only_for_a_workload_that_a_new_bug_can_touch(to, status):
+@pytest.mark.parametrize(("old", "to", "status"), [("1.34.3", "1.35.3", 1), ("1.33.4", "1.34.3", 0)])
+def test_strict_fails_only_for_a_workload_that_a_new_bug_can_touch(old, to, status):
     text = json.dumps(owned("Deployment", "web", template(PROBED_SIDECAR)))
 
-    initlab("bugs", "--kube=1.34.3", f"--to={to}", "--strict", "-", stdin=text).expect(
+    initlab("bugs", f"--kube={old}", f"--to={to}", "--strict", "-", stdin=text).expect(
         status, f"new bug: {status} of 1"
     )
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from initlab.cli.case_sources import bundled_cases
 from initlab.errors import UsageError
-from initlab.files import bundled
 from initlab.target import Facts
 from initlab.verdicts import invariants, known_bugs
 from initlab.verdicts.known_bugs import Scope
@@ -74,22 +74,17 @@ def test_a_scope_can_name_versions_of_its_runtime(reported, holds):
 @pytest.mark.parametrize("bug", RECORD, ids=lambda bug: bug.id)
 def test_each_range_agrees_with_what_was_measured(bug):
     assert bug.measured.wrong
-    assert bug.links
+    assert bug.links or bug.status == "unreported"
     assert "shapes" in bug.model_fields_set
     config = bug.applies[0].kubelet
     assert [each for each in bug.measured.wrong if not bug.may_affect(facts(each), config)] == []
     assert [each for each in bug.measured.right if bug.may_affect(facts(each), config)] == []
 
 
-def cases():
-    for path in bundled("cases").glob("test_*.py"):
-        for node in ast.parse(path.read_text()).body:
-            if isinstance(node, ast.FunctionDef) and node.name.startswith("test_"):
-                yield node.name.removeprefix("test_"), node
-
-
 def test_each_symptom_is_a_check_of_its_case_or_an_invariant():
-    texts = {name: {n.value for n in ast.walk(node) if isinstance(n, ast.Constant)} for name, node in cases()}
+    texts = {
+        case.name: {n.value for n in ast.walk(case.function) if isinstance(n, ast.Constant)} for case in bundled_cases()
+    }
     for bug in RECORD:
         for case, signs in bug.cases.items():
             assert {*signs.symptoms, *signs.also} <= texts[case] | set(invariants.NAMES), (bug.id, case)
