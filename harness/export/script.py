@@ -97,7 +97,7 @@ class Script:
             "request": self._request,
             "remove": lambda: f"containers {pod} {container} exited | xargs -r crictl rm",
             "collect": lambda: f'while [ -n "$(containers {pod} {container} exited)" ]; do sleep 1; done',
-            "kill": lambda *names: f"crictl stop --timeout 0 $(containers {pod} {quote('|'.join(names))} running)",
+            "kill": lambda *names: f"kill_containers $(containers {pod} {quote('|'.join(names))} running)",
             "stop-sandbox": lambda: f"stop_sandboxes {pod}",
             "service": lambda what, name: f"systemctl {what} {quote(name)}",
             "reboot": lambda runtime: (

@@ -53,6 +53,7 @@ if shutil.which("crictl"):
         ("case", "version", "outcome"),
         [
             ("removed_init_not_rerun", OLD, "init\napp\ninit\n"),
+            ("last_app_restarts_after_removal", NEW, "init\napp\ninit\n"),
             ("all_inits_rerun_after_reboot", NEW, "first\nsecond\napp\n" * 2),
             ("never_pod_ends_after_sandbox_loss", NEW, "PodInitializing"),
         ],

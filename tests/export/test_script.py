@@ -33,6 +33,7 @@ def test_the_manifest_is_the_cases_own_and_a_step_waits_as_the_run_did():
     ("action", "command"),
     [
         (["touch", "/work/go on"], f"""touch "$(empty_dir {POD} work)"/'go on'"""),
+        (["kill", "app", "log"], f"kill_containers $(containers {POD} 'app|log' running)"),
         (
             ["request", "PATCH", "/api/v1/namespaces/theirs/pods/p/resize", "{}"],
             "k patch pods p --subresource=resize --patch '{}'",
