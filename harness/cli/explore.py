@@ -48,6 +48,9 @@ def explore(
     if request.kubelet:
         matrix.targets = [each for own in matrix.targets for each in (own.model_copy(update={"kubelet": None}), own)]
     say(f"Exploring {', '.join(each.id for each in matrix.targets)} for {minutes:g} min with seed {seed}.")
+    for each in matrix.targets:
+        if each.kubelet:
+            say(f"{each.id} has your kubelet, {each.kubelet.version}.")
     found, finished = search.explore(matrix, search.Limits(seed, minutes * 60, began, faults, schedules, at_once), say)
     say("\n".join(["", *findings.summary(found), f"Findings, cases and evidence: {finished.directory}"]))
     if finished.interrupted:
