@@ -5,10 +5,11 @@ from dataclasses import astuple, replace
 from itertools import combinations
 
 from ..verdicts.signatures import Action
-from .schedules import READY, Container, Fault, Moment, Schedule
+from .schedules import DRAINING, READY, Container, Fault, Moment, Schedule
 from .steps import is_possible
 
 _PARTS_OF_A_REBOOT: tuple[Action, ...] = ("lose-sandbox", "restart-kubelet")
+_DELETION = Fault("delete", READY, None)  # a part of every fault that comes while the pod shuts down
 
 
 def _simpler_containers(container: Container) -> set[Container]:
@@ -23,7 +24,8 @@ def _simpler_containers(container: Container) -> set[Container]:
 
 def _simpler_faults(fault: Fault) -> set[Fault]:
     actions = (fault.action, *(_PARTS_OF_A_REBOOT if fault.action == "reboot" else ()))
-    return {Fault(action, moment, fault.container) for action in actions for moment in (fault.moment, READY)}
+    found = {Fault(action, moment, fault.container) for action in actions for moment in (fault.moment, READY)}
+    return found | ({_DELETION} if fault.moment == DRAINING else set())
 
 
 def _keeping(schedule: Schedule, places: tuple[int, ...]) -> Schedule:
@@ -31,9 +33,11 @@ def _keeping(schedule: Schedule, places: tuple[int, ...]) -> Schedule:
     new: dict[int | None, int | None] = {None: None} | {old: place for place, old in enumerate(places)}
     faults = tuple(
         Fault(fault.action, Moment(stage, new[held]) if held in new else READY, new[fault.container])
+        if fault.container in new
+        else _DELETION
         for fault in schedule.faults
         for stage, held in [fault.moment]
-        if fault.container in new
+        if fault.container in new or fault.moment == DRAINING
     )
     return replace(schedule, containers=tuple(schedule.containers[place] for place in places), faults=faults)
 

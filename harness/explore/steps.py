@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..verdicts.rules import RULES
 from .pods import DRAINS, GO, gate
-from .schedules import Fault, Moment, Schedule
+from .schedules import READY, Fault, Moment, Schedule
 
 # The rules that are checked while the pod is still held after its last fault.
 _WHILE_HELD = ("sidecars-run-beside-apps", "status-matches-runtime")
@@ -111,7 +111,7 @@ class _Writer:
         self._ahead = {place for place, each in enumerate(self._containers) if each.role != "app"}
         self._removed: set[int] = set()
         self._awaited: set[str] = set()  # actions of which one must follow, or a CRI call would never come
-        self._last = self._ends = self._deleted = False
+        self._last = self._ends = self._deleted = self._app_stop_fails = False
 
     def _rank(self, moment: Moment) -> tuple[int, int]:
         return len(self._containers) if moment.container is None else moment.container, _STAGE_ORDER.index(moment.stage)
@@ -160,7 +160,9 @@ class _Writer:
         self._add(Call("pod.delete"))
         self._deleted = True
         self._awaited.discard("delete")
-        if self._at and self._at.container is None:
+        if self._at == READY and self._app_stop_fails:  # the app may never hear of it
+            self._steps.append(Call("stop.wait_hit"))
+        elif self._at and self._at.container is None:
             self._steps.append(Call("pod.wait_for_line", DRAINS))
 
     def _remove(self, moment: Moment, place: int) -> None:
@@ -198,6 +200,7 @@ class _Writer:
             _require(self._containers[place].kind != "init")
             self._steps.append(Call("proxy.fail", call, name, into="stop", times=1))
             self._awaited.add("delete")
+            self._app_stop_fails = self._containers[place].kind == "app"
         else:
             _require(self._containers[place].kind == "init" and self._schedule.policy != "Never" and not self._releases)
             _require(place not in self._removed)

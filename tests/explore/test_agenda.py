@@ -54,3 +54,10 @@ def test_pods_that_need_a_missing_feature_are_left_out():
 def test_every_reduction_is_strictly_smaller():
     for big in islice(schedules(3, Offer()), 300, 700, 8):
         assert all(contains(big, small) and not contains(small, big) for small in reductions(big)), str(big)
+
+
+def test_a_fault_in_a_shutdown_shrinks_to_the_deletion_alone():
+    big = schedule("sidecar init app", "fail-StopContainer 0 ready", "remove 1 draining")
+
+    assert schedule("sidecar init app", "fail-StopContainer 0 ready", "delete ready") in reductions(big)
+    assert contains(big, schedule("sidecar app", "fail-StopContainer 0 ready", "delete ready"))

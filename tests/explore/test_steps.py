@@ -49,3 +49,10 @@ def test_after_a_new_sandbox_the_pod_is_led_through_its_init_containers_again():
     text = case_text("again", "pod-moves-on", schedule("init app", "reboot ready", "kill 1 ready"))
 
     assert text.count('pod.touch("/ledger/go-init")') == 2
+
+
+@pytest.mark.parametrize(("place", "wait"), [(0, 'pod.wait_for_line("app drains")'), (1, "stop.wait_hit()")])
+def test_an_app_whose_stop_fails_is_not_expected_to_drain(place, wait):
+    deleted = schedule("sidecar app", f"fail-StopContainer {place} ready", "delete ready")
+
+    assert f"pod.delete()\n    {wait}\n" in case_text("deleted", "pod-moves-on", deleted)
