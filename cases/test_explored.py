@@ -22,6 +22,30 @@ def test_status_follows_reinit(apply, node, expect):
     expect.eventually("status-follows", lambda: pod.container("init").state == "running", pod)
 
 
+@pytest.mark.exclusive
+@pytest.mark.needs("cri-proxy")
+@pytest.mark.takes(70)
+def test_status_follows_after_failed_start(apply, node, expect):
+    """After a prune the status shows an app's restart, although the first start of the init container had failed.
+
+    The container that was created but never started stays on the node (pruneInitContainersBeforeStart). Once the one
+    that ran is removed, the kubelet takes the other for init's latest state. That is a step back from terminated,
+    so its status manager drops the status of every later sync (checkContainerStateTransition).
+    """
+    start = node.cri_proxy().fail("StartContainer", "init", times=1)
+    pod = apply("two-apps-on-failure.yaml")
+    start.wait_hit()
+
+    if expect.eventually("app-starts", lambda: pod.ever_started("app"), pod):
+        pod.wait_running().wait_for_runs("app", 1)
+        node.remove_container(pod, "init")
+        pod.settle()
+        node.kill_container(pod, "app")
+        pod.wait_for_runs("app", 2)
+
+        expect.eventually("status-follows", lambda: pod.container("app").restarts == 1, pod)
+
+
 @pytest.mark.needs("sidecars")
 @pytest.mark.takes(20)
 def test_init_not_rerun_after_app_succeeds(apply, node, expect):
