@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from initlab.node_ops.shell import write_file
+from initlab.runtimes.containerd import DAEMON
 from initlab.supply import binaries
 from support.clusters import NEW, OLD, cluster
 from support.command import initlab
@@ -30,7 +31,7 @@ def followed(directory, version):
         write_file(shell, "/usr/local/bin/systemctl", SYSTEMCTL)
         Path(shell.host_path("/usr/local/bin/systemctl")).chmod(0o755)
         shutil.copytree(directory, shell.host_path("/tmp/export"))
-        variables = ["KUBECONFIG=/etc/kubernetes/admin.conf", "CONTAINER_RUNTIME_ENDPOINT=unix:///run/cri.sock"]
+        variables = ["KUBECONFIG=/etc/kubernetes/admin.conf", f"CONTAINER_RUNTIME_ENDPOINT=unix://{DAEMON.socket}"]
         return shell.run(
             ["env", *variables, "sh", "-c", "/tmp/export/steps.sh > /tmp/said 2>&1; cat /tmp/said"]
         ).decode()
