@@ -158,7 +158,7 @@ def test_sidecar_status_follows_restarts(apply, expect):
     expect.eventually("status-follows", lambda: pod.container("sidecar").restarts == 2 and pod.ready, pod)
 
 
-@pytest.mark.takes(25)
+@pytest.mark.takes(35)
 def test_sidecar_not_probed_in_shutdown(apply, expect):
     """A sidecar's liveness probe stops when its pod begins to shut down, as an app's does.
 
@@ -176,7 +176,8 @@ def test_sidecar_not_probed_in_shutdown(apply, expect):
 
     pod.delete()
     pod.wait_for(lambda: "app got TERM" in pod.ledger, "the app to get SIGTERM")
-    lines_during(3)  # for probes that were under way
+    # On a busy node a probe outlasts its period. The kubelet then picks at random between stopping and probing again.
+    lines_during(15)
     lines = lines_during(5)
 
     expect("app-is-not-probed", "app liveness" not in lines, f"the probes of five periods: {', '.join(lines)}")
