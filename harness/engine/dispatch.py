@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Set
+from itertools import islice
 
 
 class Dispatch:
@@ -14,6 +15,14 @@ class Dispatch:
         self.waiting = dict.fromkeys(clusters)
         self._unfinished = Counter(clusters.values())
         self._live: set[str] = set()
+
+    def first_on_their_clusters(self, count: int) -> list[str]:
+        """Of the plan's first `count` cells, those that will each start a cluster without waiting for room."""
+        first: dict[str, str] = {}
+        for cell, key in islice(self._clusters.items(), count):
+            if key:
+                first.setdefault(key, cell)
+        return list(first.values())[: self._most]
 
     def take(self) -> str | None:
         for cell in self.waiting:

@@ -98,10 +98,9 @@ class Pool:
         except OSError as error:  # a name needs no free block, and ends the cell's wait
             (self.directory / f"{_file_name(cell)}.{error.errno}").touch()
 
-    def wait_started(self, cell: str, seconds: float) -> None:
-        """Returns after `seconds` at the latest, or at once if the cell has no lease."""
-        if member := self._leases.get(cell):
-            wait([member.started], seconds)
+    def wait_started(self, cells: Sequence[str], seconds: float) -> None:
+        """Waits for the clusters that these cells have leased, but no longer than `seconds`."""
+        wait([self._leases[cell].started for cell in cells], seconds)
 
     def keep(self, cell: str) -> Detached | None:
         """In a pool that keeps, let the cell's cluster outlive the run. `None` if it never came up."""

@@ -26,7 +26,7 @@ from .stage import Stage
 # Most of a case is waiting, so a core serves many. The figures per target keep a run on one within 2 GiB.
 _WORKERS_PER_CORE, _WORKERS_PER_TARGET, _WORKER_BYTES = 12, 8, 80e6
 _CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, _CLUSTER_BYTES = 4, 3, 600e6
-_HEAD_START_SECONDS = 2.5  # by then a `local` cluster's kubelet has started, and with it the kubelet's timers
+_HEAD_START_SECONDS = 4  # by then the kubelets of `local` clusters have started, and with them their timers
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,12 @@ class Run:
             self.begin(next(iter(plan.cells)))  # its cluster starts while the workers do
             self.close = undo.pop_all().close
 
-    def give_head_start(self) -> None:
-        """The first cell is the longest. Let its cluster start before many workers take the CPU from it."""
-        self._pool.wait_started(next(iter(self._plan.cells)), _HEAD_START_SECONDS)
+    def give_head_start(self, workers: int) -> None:
+        """The first cells are the longest. Let their clusters start before many workers take the CPU from them."""
+        first_cells = self.dispatch.first_on_their_clusters(workers)[: os.cpu_count() or 1]
+        for cell_id in first_cells:
+            self.begin(cell_id)
+        self._pool.wait_started(first_cells, _HEAD_START_SECONDS)
 
     def begin(self, cell_id: str) -> None:
         cell = self._plan.cells[cell_id]

@@ -65,7 +65,7 @@ def run_in_workers(session: pytest.Session, run: Run, count: int) -> bool:
     from xdist.dsession import DSession
 
     if count > (os.cpu_count() or 1):
-        run.give_head_start()
+        run.give_head_start(count)
     config = session.config
     config.option.dist, config.option.tx = "load", ["popen"] * count
     config.option.maxworkerrestart = str(len(run.assignment.plan.cells))

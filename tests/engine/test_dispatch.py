@@ -23,3 +23,14 @@ def test_every_cell_runs_within_the_cap_and_exclusive_ones_alone(keys, most, dat
             stopped.add(key)
 
     assert (sorted(done), live) == (sorted(clusters), set())
+
+
+@given(st.lists(st.sampled_from([None, "a", "b", "c", "lane"]), max_size=12), st.integers(1, 4), st.integers(1, 8))
+def test_clusters_that_start_ahead_are_the_first_that_the_workers_need(keys, most, workers):
+    clusters = {f"cell {number}": key for number, key in enumerate(keys)}
+    dispatch = Dispatch(clusters, {cell for cell, key in clusters.items() if key == "lane"}, most)
+
+    ahead = dispatch.first_on_their_clusters(workers)
+
+    assert set(ahead) <= {dispatch.take() for _ in range(workers)}
+    assert [clusters[cell] for cell in ahead] == list(dict.fromkeys(filter(None, keys[:workers])))[:most]
