@@ -23,7 +23,7 @@ from .plan import Plan
 from .pool import Pool, stack_file
 from .stage import Stage
 
-# Most of a case is waiting, so a core serves many. The figures per target keep a run on one within 2 GiB.
+# Most of a case is waiting, so a core serves many. The figures per target keep a run on one near 2 GiB.
 _WORKERS_PER_CORE, _WORKERS_PER_TARGET, _WORKER_BYTES = 12, 8, 80e6
 _CLUSTERS_PER_CORE, _CLUSTERS_PER_TARGET, _CLUSTER_BYTES = 4, 3, 600e6
 _HEAD_START_SECONDS = 4  # by then the kubelets of `local` clusters have started, and with them their timers
