@@ -1,4 +1,4 @@
-# PostgreSQL behind a Service, and an app whose init container migrates it. docs/check.md walks through it.
+# PostgreSQL behind a Service, and an app whose init container migrates it. docs/developers.md walks through it.
 apiVersion: v1
 kind: ConfigMap
 metadata:

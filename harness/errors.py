@@ -5,11 +5,13 @@ import errno
 import shlex
 from collections.abc import Iterable, Sequence
 
+from .answers import Answer
+
 
 class InitlabError(Exception):
     """Something that initlab can explain without a traceback."""
 
-    exit_status = 3
+    exit_status = Answer.NOT_SHOWN.value
 
     def __init__(self, cause: str, cure: str = "") -> None:
         super().__init__(f"{cause}\n{cure}" if cure else cause)

@@ -1,4 +1,4 @@
-"""The faults that a workload is given, each on a fresh copy of its application."""
+"""The faults that a workload is given."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,12 +13,20 @@ from .workloads import Workload
 class Fault:
     name: str
     inject: Callable[[WholeNode, Pod], None]
-    compares_files: bool = False  # only where no app runs beside a repeated init, to write what it likes
+    repeats_init: bool = False  # with no app beside it, so that files can be compared
+    twice: bool = False  # a second time as soon as init has run again. The claims get stand-in data
+    early: bool = False  # in a pod that runs to completion, before its apps have ended
+    follows: bool = False  # on the same copy as the fault before it, if that one changed nothing
     whole_node: bool = False
 
 
 def _named(pod: Pod, role: str) -> list[str]:
-    return [each.name for each in pod.now.containers.values() if each.role == role]
+    return [each.name for each in pod.last_seen.containers.values() if each.role == role]
+
+
+def kill_apps(node: WholeNode, pod: Pod) -> None:
+    running = {container.name for container in node.containers(pod, state="running")}
+    node.kill_container(pod, *(name for name in _named(pod, "app") if name in running))
 
 
 def _remove_inits(node: WholeNode, pod: Pod) -> None:
@@ -26,21 +34,28 @@ def _remove_inits(node: WholeNode, pod: Pod) -> None:
         node.remove_container(pod, name)
 
 
-def _remove_inits_and_kill_apps(node: WholeNode, pod: Pod) -> None:
-    _remove_inits(node, pod)
-    running = {container.name for container in node.containers(pod, state="running")}
-    node.kill_container(pod, *(name for name in _named(pod, "app") if name in running))
+def _prune_and_kill_apps(node: WholeNode, pod: Pod) -> None:
+    """The init containers may have been removed already."""
+    for name in {container.name for container in node.containers(pod, state="exited")} & {*_named(pod, "init")}:
+        node.remove_container(pod, name)
+    kill_apps(node, pod)
 
 
 def faults_for(workload: Workload) -> list[Fault]:
+    ends, inits, sidecars = workload.runs_to_completion, workload.named("init"), workload.named("sidecar")
     removals = [
         Fault("remove the exited init containers", _remove_inits),
-        Fault("remove them, then restart the app", _remove_inits_and_kill_apps, compares_files=True),
+        Fault("remove them, then restart the app", _prune_and_kill_apps, repeats_init=True, follows=True),
     ]
-    sidecars = workload.named("sidecar")
+    sandbox = partial(Fault, inject=WholeNode.stop_sandbox, repeats_init=True, early=ends)
+    kills = (
+        Fault(f"kill the sidecar {name}", partial(WholeNode.kill_container, name=name), early=ends) for name in sidecars
+    )
+    kubelet = Fault("restart the kubelet", lambda node, _: node.restart_kubelet(), early=ends, whole_node=True)
     return [
-        *(removals if workload.named("init") else []),
-        Fault("recreate the sandbox", WholeNode.stop_sandbox, compares_files=True),
-        *(Fault(f"kill the sidecar {name}", partial(WholeNode.kill_container, name=name)) for name in sidecars),
-        *([Fault("restart the kubelet", lambda node, _: node.restart_kubelet(), whole_node=True)] if sidecars else []),
+        *(removals if inits else []),
+        sandbox("recreate the sandbox", twice=True),
+        *([sandbox("recreate the sandbox only once")] if ends and inits else []),
+        *kills,
+        *([kubelet] if sidecars else []),
     ]

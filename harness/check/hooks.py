@@ -4,7 +4,7 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
 
-from .objects import Entry
+from ..pod.objects import Entry
 
 
 class Phase(IntEnum):

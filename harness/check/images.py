@@ -21,6 +21,7 @@ from .inputs import Application
 _ANSWER_SECONDS = 15
 _DOWNLOAD_SECONDS = 1800
 
+_CRANE_TAG = b"i-was-a-digest"
 _HUB_MIRROR = "INITLAB_DOCKER_HUB_MIRROR"
 _STAND_IN = (
     f"The real {BUSYBOX} is not available, so initlab's own, from Debian's busybox, stands in. It has no `nc -z`."
@@ -67,6 +68,17 @@ def _from_engine(image: str, archive: Path) -> bool:
     return False
 
 
+def _tag_by_digest(archive: Path, digest: str) -> None:
+    """crane gives one tag to every image that is pulled by digest. The new one is as long, so it fits in its place."""
+    with tarfile.open(archive, "r:") as tar:
+        member = tar.getmember("manifest.json")
+    with archive.open("r+b") as file:
+        file.seek(member.offset_data)
+        listing = file.read(member.size).replace(_CRANE_TAG, digest.encode()[: len(_CRANE_TAG)])
+        file.seek(member.offset_data)
+        file.write(listing)
+
+
 def _from_registry(image: str, archive: Path) -> None:
     """crane knows the user's Docker logins, proxy and certificates."""
     crane = [str(binaries.tool("crane", "crane")), f"--platform=linux/{architecture().go}"]
@@ -75,6 +87,8 @@ def _from_registry(image: str, archive: Path) -> None:
         image = f"{mirror.split('://')[-1].rstrip('/')}/{path}"
     run_here([*crane, "manifest", "--", image], timeout=_ANSWER_SECONDS)
     run_here([*crane, "pull", "--", image, str(archive)], timeout=_DOWNLOAD_SECONDS)
+    if "@" in image:
+        _tag_by_digest(archive, image.rpartition(":")[2])
 
 
 def _fetch(image: str, archive: Path, say: Callable[[str], None]) -> str | None:

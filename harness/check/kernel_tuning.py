@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from ..documents.reader import Json
 from ..documents.source_text import shown
 from ..errors import UsageError, did_you_mean
+from ..kube.manifests import volumes_of
 from .host_access import host_paths, privilege
 from .workloads import Workload
 
@@ -27,27 +28,21 @@ _REFUSED = re.compile(r"permission denied|operation not permitted|read-only file
 
 
 def _may_reach_host(container: Json, spec: Json) -> bool:
-    mounted = {mount["name"] for mount in container.get("volumeMounts", [])}
-    return bool(privilege(container) or mounted & host_paths(spec))
+    return bool(privilege(container) or volumes_of(container) & host_paths(spec))
 
 
 def _scripts(container: Json, workload: Workload) -> Iterator[str]:
     yield (command := " ".join([*container.get("command", []), *container.get("args", [])]))
-    mounted = {mount["name"] for mount in container.get("volumeMounts", [])}
-    volumes = (each for each in workload.pod["spec"].get("volumes", []) if each["name"] in mounted)
+    volumes = (each for each in workload.pod["spec"].get("volumes", []) if each["name"] in volumes_of(container))
     names = {volume.get("configMap", {}).get("name") for volume in volumes}
     for each in workload.support:
         if each["kind"] == "ConfigMap" and each["metadata"]["name"] in names:
             yield from (text for key, text in each.get("data", {}).items() if key in command)
 
 
-def _inits(workload: Workload) -> list[Json]:
-    return [each for each in workload.pod["spec"].get("initContainers", []) if each["name"] in workload.named("init")]
-
-
 def suspects(workload: Workload) -> list[Json]:
     """The others could not do it on a real node either."""
-    return [each for each in _inits(workload) if _may_reach_host(each, workload.pod["spec"])]
+    return [each for each in workload.init_containers if _may_reach_host(each, workload.pod["spec"])]
 
 
 def _left_out(name: str, evidence: str) -> str:

@@ -1,40 +1,59 @@
-"""The files of a volume as the node sees them, and how two such listings differ. Times do not count."""
+"""The files of a directory as the node sees them, and how two such listings differ. Times do not count."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
 
 from ..node_ops.shell import Shell
 
-Listing = dict[str, str]  # path: type, mode, owner, and the content's checksum or the link's target
+
+class File(NamedTuple):
+    attributes: str  # type, mode and owner
+    size: int = 0  # of a regular file
+    content: str = ""  # its checksum, or a link's target
+
+
+Listing = dict[str, File]  # by path
+How = Literal["added", "changed", "cut short", "removed"]
+Changes = dict[str, How]
 
 # A file may vanish under sha256sum, which then fails.
 _SCRIPT = r"""
 sha256sum -z /dev/null > /dev/null || exit
-find "$1" -ignore_readdir_race -printf '%y,%m,%U:%G  %p\0' -type l -printf '>%l\0' || exit
-find "$1" -type f -exec sha256sum -z {} + 2> /dev/null
+find "$1" -xdev -ignore_readdir_race -printf '%y,%m,%U:%G %s  %p\0' -type l -printf '>%l\0' || exit
+find "$1" -xdev -type f -exec sha256sum -z {} + 2> /dev/null
 true
 """
+_NUMBERED = re.compile(r"[0-9a-fA-F-]{8,}|\d+")
+_MOST_PATHS = 10
 
 
 def listing(shell: Shell, on_node: str, shown_as: str) -> Listing:
     found: Listing = {}
     path = shown_as
     for record in shell.run(["sh", "-c", _SCRIPT, "sh", on_node]).decode(errors="backslashreplace").split("\0")[:-1]:
-        if not record.startswith(">"):
-            record, _, name = record.partition("  ")
-            path = shown_as.rstrip("/") + name.removeprefix(on_node)
-        found[path] = found.get(path, "") + record
+        if record.startswith(">"):
+            found[path] = found[path]._replace(content=record)
+            continue
+        facts, _, name = record.partition("  ")
+        path = str(PurePosixPath(shown_as, name.removeprefix(on_node).lstrip("/")))
+        attributes, _, size = facts.partition(" ")
+        if size:
+            found[path] = File(attributes, int(size) if attributes.startswith("f") else 0)
+        elif path in found:
+            found[path] = found[path]._replace(content=facts)
     return found
 
 
-def differences(before: Listing, after: Listing) -> dict[str, str]:
-    """For each path, what happened to it."""
-    return {
-        path: "added" if path not in before else "removed" if path not in after else "changed"
-        for path in sorted(before.keys() | after.keys())
-        if before.get(path) != after.get(path)
-    }
+def differences(before: Listing, after: Listing) -> Changes:
+    def how(path: str) -> How:
+        if path not in before or path not in after:
+            return "added" if path in after else "removed"
+        return "cut short" if after[path].size < before[path].size else "changed"
+
+    return {path: how(path) for path in sorted(before.keys() | after.keys()) if before.get(path) != after.get(path)}
 
 
 def is_ignored(path: str, globs: Collection[str]) -> bool:
@@ -44,11 +63,30 @@ def is_ignored(path: str, globs: Collection[str]) -> bool:
     return any(fnmatchcase(form, str(PurePosixPath(glob))) for glob in globs for form in forms)
 
 
-def explained_by(changes: Mapping[str, str], others: Mapping[str, str]) -> set[str]:
-    """Those of `changes` that look like what others did: the same file, or files that come and go beside theirs."""
-    restless = {PurePosixPath(path).parent for path, how in others.items() if how != "changed"}
-    return {
-        path
-        for path, how in changes.items()
-        if path in others or (how != "changed" and PurePosixPath(path).parent in restless)
-    }
+def pattern(path: str) -> str:
+    """The same for files whose names differ only in a number, a time or an id."""
+    return _NUMBERED.sub("#", path)
+
+
+def some(paths: Iterable[str]) -> str:
+    paths = list(paths)
+    return ", ".join(paths[:_MOST_PATHS]) + (f" and {len(paths) - _MOST_PATHS} more" * (len(paths) > _MOST_PATHS))
+
+
+class Habits:
+    """What was done to some files while no init container ran."""
+
+    def __init__(self, changes: Mapping[str, How] | None = None) -> None:
+        self._seen: set[tuple[str, How]] = set()
+        self.learn(changes or {})
+
+    def learn(self, changes: Mapping[str, How]) -> None:
+        self._seen |= {(name, how) for path, how in changes.items() for name in (path, pattern(path))}
+
+    def explain(self, path: str, how: How, *, of_a_copy: bool = False) -> bool:
+        """Writing explains no removal. In another copy of the application, a file's name may have another number."""
+        if how == "removed":
+            return (pattern(path), "removed") in self._seen
+        name = pattern(path) if of_a_copy else path
+        written = {(name, "changed"), (name, "cut short"), (pattern(path), "added")}
+        return not self._seen.isdisjoint(written)

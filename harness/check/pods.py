@@ -7,8 +7,8 @@ from typing import Any
 from ..documents.reader import Json
 from ..documents.source_text import TEMPLATE_MARK, shown, unrendered
 from ..kube.manifests import containers_of
-from .objects import Entry, bare_metadata
-from .shapes import StatefulSetSpec, without_nulls
+from ..pod.fields import StatefulSetSpec, without_nulls
+from ..pod.objects import Entry, bare_metadata
 
 # Fields that rest on the user's own cluster, by what to call them in a note. The API server fills in the unnamed.
 _DROPPED = {

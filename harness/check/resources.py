@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ..documents.reader import Json
+from ..pod.fields import Rbac, ServiceSpec, without_nulls
+from ..pod.objects import Entry, Objects
 from . import support
 from .hooks import Turn, turn_of
-from .objects import Entry, Objects
-from .shapes import Rbac, ServiceSpec, without_nulls
 
 CLUSTER_WIDE = ("CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding")
 

@@ -1,222 +1,255 @@
-"""Put one fault to a fresh copy of the user's application, and see whether one of its workloads bears it."""
+"""Put one fault to a copy of the user's application, and see whether one of its workloads bears it."""
 
-import copy
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
-
+from ..engine.attempt import Scenario
 from ..engine.stage import Stage
 from ..errors import StagingError
-from ..kube.api import Json
-from ..kube.hangs import eventually_holds
-from ..kube.manifests import BUSYBOX
-from ..kube.pods import Pod, times
-from ..target import Target
-from ..waiting import poll, scaled
-from . import kernel_tuning
-from .assertions import Assertion
+from ..waiting import scaled
+from . import listings, stand_in_data
+from .controls import control_of
+from .copies import READY_SECONDS, Copy
 from .faults import Fault
-from .inputs import Application
-from .installation import Installation
-from .repeats import GATE, UNPRIVILEGED, Repeats
-from .runs import executions, log, log_tail
-from .startup import Startup
-from .workloads import Workload
-
-HOLDER = "initlab-holder"
-
-# On top of the time that the pod took to start: the kubelet's first two back-offs, and some syncs.
-_RECOVERY_SECONDS = 35
-# For the pod, and for the other workloads, to be Ready; and for a running app to pass the user's tests.
-_READY_SECONDS = 30
+from .other_workloads import OtherWorkloads
+from .own_volumes import OwnVolumes
+from .recovery import Recovery
+from .runs import learn_secrets, successes
+from .stand_in_data import StandInData
+from .trial import Control, Trial, UnjudgedWrite
 
 
-@dataclass(frozen=True)
-class Options:
-    start_seconds: float
-    ignored: Sequence[str]
-    assertions: Sequence[Assertion]
-
-
-@dataclass
-class Trial:
-    """One workload on one target: what its scenarios share."""
-
-    application: Application
-    workload: Workload
-    target: Target
-    obstacle: str = ""  # why it does not start. The first scenario to learn it spares the others the wait
-    notes: list[str] = field(default_factory=list)
-    tuners: dict[str, str] = field(default_factory=dict)  # init containers whose logs show that they must be left out
-
-    def require_no_obstacle(self) -> None:
-        if self.obstacle:
-            raise StagingError(self.obstacle)
-
-
-def runs_to_completion(pod: Json) -> bool:
-    return bool(pod["spec"].get("restartPolicy", "Always") != "Always")
-
-
-def _held_open(pod: Json) -> Json:
-    """A pod that runs to completion may end before a fault takes effect, and `Never` re-runs nothing in place."""
-    pod = copy.deepcopy(pod)
-    if runs_to_completion(pod):
-        pod["spec"].pop("activeDeadlineSeconds", None)
-        pod["spec"]["restartPolicy"] = "OnFailure"
-        holder = {"name": HOLDER, "image": BUSYBOX, "command": ["sleep", "86400"]}
-        pod["spec"]["containers"].append(holder | {"securityContext": UNPRIVILEGED})
-    pod["spec"]["terminationGracePeriodSeconds"] = 1
-    return pod
+def _unjudged(who: str, files: str, container: str) -> str:
+    return (
+        f"{who} wrote to another workload, which does not do that by itself: {files}\n"
+        f"Add --assert '{container}: COMMAND', with a command that fails if that data is wrong. "
+        "If the files are no data, excuse them with --ignore GLOB."
+    )
 
 
 class _Scenario:
-    _pod: Pod
+    """It starts as not shown: it raises unless each of its checks has been made."""
 
-    def __init__(self, stage: Stage, trial: Trial, fault: Fault, options: Options) -> None:
-        self._stage, self._trial, self._fault, self._options = stage, trial, fault, options
-        self._finite, self._manifest = runs_to_completion(trial.workload.pod), _held_open(trial.workload.pod)
-        self._repeats = Repeats(stage, self._manifest, options.ignored) if fault.compares_files else None
-        self.installation = Installation(stage, trial.application, trial.target.provider, self._note)
-        self._assertions = list(options.assertions)
-        self._was_ready, self._start_seconds = False, 0.0
+    def __init__(self, copy: Copy, trial: Trial, fault: Fault) -> None:
+        self._copy, self._trial, self._fault = copy, trial, fault
+        self._stage, self._spec, self._ignored = copy.stage, trial.workload.pod["spec"], trial.options.ignored
+        self._ends = trial.workload.runs_to_completion
+        self._others: OtherWorkloads | None = None
+        self._own: OwnVolumes | None = None
+        self._data: StandInData | None = None
+        self._doubts: list[str] = []
 
-    def _note(self, text: str) -> None:
-        self._stage.recorder.note("step", f"note: {text}")
-        self._trial.notes.append(self._stage.recorder.clean(text))
-
-    def _is_up(self) -> bool:
-        """By the runtime and by the API, which must be speaking of the same containers."""
-        self._stage.node.containers(self._pod)
-        for status in self._pod.now.containers.values():
-            last = next(reversed(executions(self._stage, self._pod.now.uid, status.name)), None)
-            if last is None:
-                return False
-            if status.role == "init" or (self._finite and status.role == "app" and last.finished):
-                if last.exit_code != 0:
-                    return False
-            elif last.finished or last.removed or (status.state, status.id) != ("running", last.id):
-                return False
-        return self._pod.initialized
-
-    def _require_no_tuner(self) -> None:
-        for name in (each["name"] for each in kernel_tuning.suspects(self._trial.workload)):
-            ended = [run for run in executions(self._stage, self._pod.now.uid, name) if run.finished]
-            if why := kernel_tuning.refusal_in(name, log(self._stage, ended)):
-                self._trial.tuners[name] = why
-                raise StagingError(why)
-
-    def _stays(self, condition: Callable[[], bool]) -> bool:
-        return condition() and bool(self._pod.settle()) and condition()
-
-    def _failure(self, assertion: Assertion) -> str | None:
-        """`None` as soon as it passes."""
-        failures: list[str | None] = []
-
-        def passes() -> bool:
-            pods = self.installation.pods_of(assertion.workload)
-            running = [pod for pod in pods if pod.container(assertion.container).state == "running"]
-            failures.extend(assertion.failure(self._stage.namespace, pod) for pod in running[:1])
-            return failures[-1:] == [None]
-
-        poll(passes, scaled(_READY_SECONDS), 2)
-        if not failures:
-            raise StagingError(
-                f"--assert cannot be run: {assertion.container}, in {assertion.workload}, is not running."
-            )
-        return failures[-1]
+    def _watch_others(self) -> None:
+        if self._fault.twice and not self._copy.assertions:
+            self._others = OtherWorkloads(self._stage, self._copy.installation, self._spec, self._ignored)
 
     def arrange(self) -> None:
-        workload, installation = self._trial.workload, self.installation
-        startup = Startup(self._stage, installation, self._options.start_seconds, self._trial.require_no_obstacle)
+        copy = self._copy
+        copy.install()
+        if not self._fault.early:
+            copy.wait_steady(self._watch_others)
+        elif self._fault.repeats_init:
+            copy.wait_held()
+            self._watch_others()
+        else:
+            copy.wait_until(lambda: copy.state.is_reached(to_the_end=False), "the workload to start")
 
-        def wait_for_hook(hook: Workload) -> None:
-            startup.wait(hook, partial(installation.has_completed, hook), f"the hook {hook} to complete")
+    def _control(self) -> Control | None:
+        """Raises if the application fails there too."""
+        control = control_of(self._trial, self._stage, with_stand_ins=bool(self._data))
+        if control and control.failure and self._data:
+            raise StagingError(
+                f"With a file {stand_in_data.NAME} in each directory of its claims, the app fails when it starts, "
+                f"even if no init container runs again: {control.failure}",
+                "If it takes no foreign files there, name those directories with --ignore.",
+            )
+        if control and control.failure:
+            raise StagingError(f"A second copy fails with no fault at all: {control.failure}")
+        return control
 
-        def started() -> bool:
-            if self._pod.now.finished or self._pod.deleted:
-                raise StagingError(
-                    f"The pod has ended with no fault at all. {self._pod.get()['status'].get('message', '')}"
-                )
-            is_up = self._stays(self._is_up)
-            if self._trial.target.provider == "local":
-                self._require_no_tuner()
-            return is_up
+    def _prepare_comparisons(self, recovery: Recovery) -> None:
+        pod = self._copy.pod
+        if self._fault.twice:
+            self._data = StandInData(self._stage, pod, self._spec, self._ignored)
+            self._data.put()
+        self._own = OwnVolumes(self._stage, pod, self._spec, self._ignored, with_stand_ins=bool(self._data))
+        recovery.watchers = [self._own, *filter(None, [self._others])]
+        self._copy.gates.close(pod)
 
-        pod = self._pod = installation.install(workload, self._manifest, wait_for_hook)
-        startup.wait(workload, started, "the workload to start")
-        # An app that never gets Ready here, for want of something outside say, need not be Ready afterwards.
-        poll(lambda: (self._finite or pod.ready) and startup.others_at_rest(), scaled(_READY_SECONDS))
-        self._was_ready, self._start_seconds = pod.ready and not self._finite, self._stage.recorder.elapsed
-        for assertion in self._options.assertions:
-            if assertion.workload not in (workload, *installation.beside):
-                self._note(
-                    f"--assert '{assertion}' is not run: {assertion.workload} does not run beside this workload."
-                )
-                self._assertions.remove(assertion)
-            elif failure := self._failure(assertion):
-                raise StagingError(f"--assert '{assertion}' fails with no fault at all: {failure}")
-
-    def _story(self, before: set[str]) -> Iterator[str]:
-        for status in self._pod.now.containers.values():
-            again = [run for run in executions(self._stage, self._pod.now.uid, status.name) if run.id not in before]
-            codes = [run.exit_code for run in again if run.exit_code is not None]
-            failures, name = [code for code in codes if code], status.name
-            ran = f"{name} ran again" + (f" ({times(len(again))})" if len(again) > 1 else "")
-            if name.startswith(GATE) or name == HOLDER:
-                continue
-            if failures:
-                later = ", but succeeded later" if codes[-1] == 0 else ""
-                yield f"{ran} and FAILED with exit code {failures[-1]}{later}"
-                yield from log_tail(self._stage, again)
-            elif status.role == "init":
-                yield f"{ran} and {'succeeded' if codes else 'has not ended'}" if again else f"{name} did not run again"
-                yield from log_tail(self._stage, again) if not codes else ()
-            elif again and not self._fault.compares_files:  # those faults restart it on purpose
-                yield f"{name} was restarted"
-
-    def _check_files(self, repeats: Repeats, before: set[str], recovered: bool) -> None:
-        for name in repeats.not_compared() if recovered else ():
-            if any(run.id not in before for run in executions(self._stage, self._pod.now.uid, name)):
-                raise StagingError(f"{name} ran again, but the kubelet passed over the gates that compare its files.")
-        if (changes := repeats.report()) is not None:
-            self._stage.expect("claims-unchanged", not changes, "\n".join(changes) or "the claims' files are unchanged")
-        for note in repeats.notes:
-            self._note(note)
-
-    def run(self) -> None:
-        pod, repeats, before = self._pod, self._repeats, set(self._stage.recorder.executions)
-
-        def is_back() -> bool:
-            if repeats:
-                repeats.serve(pod)
-            return self._is_up() and (pod.ready or not self._was_ready)
-
-        if repeats:
-            repeats.close_gates(pod)
+    def _repeat_twice(self, recovery: Recovery) -> bool:
+        """The app does not start in between. The fault before this one shows it what one repeat leaves."""
+        gates, pod = self._copy.gates, self._copy.pod
+        if not gates.after:
+            return True
+        if not recovery.reach_last_gate():
+            return False
+        recovery.excuse_running()
         self._fault.inject(self._stage.node, pod)
-        pod.settle()
-        recovered = eventually_holds(lambda: self._stays(is_back), pod, scaled(_RECOVERY_SECONDS) + self._start_seconds)
-        headline = "the pod recovered" if recovered else "the pod DID NOT RECOVER"
-        if not (self._finite and recovered):  # the holder would make that state a riddle
-            headline += f" (STATUS {pod.status}, {'Ready' if pod.ready else 'not Ready'})"
-        self._stage.expect("pod-recovers", recovered, "\n".join([headline, *self._story(before)]))
-        if repeats:
-            self._check_files(repeats, before, recovered)
-        for assertion in self._assertions if recovered else ():
-            failure = self._failure(assertion)
+        if not recovery.reach_last_gate():
+            return False
+        for init, files in (self._others.written_by_inits() if self._others else {}).items():
+            self._trial.unjudged_write = self._unjudged(f"Each time that it ran again, {init}", files)
+        self._trial.require_no_unjudged_write()
+        gates.let_pass(pod, str(gates.last))
+        return True
+
+    def _unjudged(self, who: str, files: list[str]) -> str:
+        workload = self._trial.workload
+        container = "CONTAINER" if self._ends else workload.named("app")[0]
+        return _unjudged(who, self._stage.recorder.clean(listings.some(files)), container)
+
+    def _recover(self, recovery: Recovery) -> tuple[bool, str]:
+        """Whether the pod is back for good, and that in words."""
+        pod, tested = self._copy.pod, self._trial.tested
+        if not recovery.reach_steady_state():
+            return False, "the pod DID NOT RECOVER"
+        if not (recovery.anything_ran or self._fault.whole_node):
+            return True, "the kubelet synced the pod, and left it as it was"
+        seconds, loss = self._copy.state.hold(self._trial.require_no_unjudged_write)
+        if loss := loss or next(iter(recovery.lost_others()), None):
+            self._control()
+            return False, f"the pod came back, but DID NOT STAY: {loss}"
+        if not self._copy.state.has_ended:
+            tested.holds.append(seconds)
+            return True, f"the pod recovered, and stayed so for {seconds:.0f} s (STATUS {pod.last_seen.status})"
+        failed = self._copy.failed_runs() if self._fault.early else 0
+        if failed and failed != (self._control() or Control()).failed_runs:
+            return False, "the app DID NOT END as it does with no fault"
+        tested.ended |= self._fault.early and self._fault.repeats_init
+        return True, "the pod recovered" + (", and its app then succeeded" * self._fault.early)
+
+    def _inject_and_recover(self, recovery: Recovery) -> tuple[bool, str]:
+        node, pod, inits = self._stage.node, self._copy.pod, self._trial.workload.named("init")
+        self._fault.inject(node, pod)
+        if self._fault.twice and not self._repeat_twice(recovery):
+            return False, "the pod DID NOT RECOVER"
+        recovered, words = self._recover(recovery)
+        if recovered and self._fault.follows and not self._ends and any(self._runs(name) < 2 for name in inits):
+            recovery.excuse_running()
+            node.stop_sandbox(pod)
+            recovered, words = self._recover(recovery)
+            return recovered, f"{words}. Its sandbox was then recreated too, for every init container to run again"
+        return recovered, words
+
+    def _runs(self, init: str) -> int:
+        return successes(self._stage, self._copy.pod, init)
+
+    def _check_recovery(self, recovery: Recovery) -> bool:
+        pod = self._copy.pod
+        recovered, words = self._inject_and_recover(recovery)
+        learn_secrets(self._stage)
+        if not (recovered or self._ends):  # our idle container makes STATUS misleading
+            words += f" (STATUS {pod.last_seen.status}, {'Ready' if pod.last_seen.ready else 'not Ready'})"
+        story = list(recovery.story(restarted_on_purpose=self._fault.repeats_init))
+        if (
+            not (recovered or recovery.init_has_failed)
+            and (self._data or self._fault.early)
+            and not self._has_changes()
+        ):
+            self._control()
+        self._stage.expect.record("pod-recovers", recovered, "\n".join([words, *story]))
+        return recovered
+
+    def _has_changes(self) -> bool:
+        return bool(self._own and any(self._own.sentences(lasting=True)))
+
+    def _lost_later(self, own: OwnVolumes) -> list[str]:
+        """Stand-in data that the init containers spared, and that an app with no fault spares too."""
+        lost = [path for path in (self._data.lost() if self._data else ()) if path not in own.changed_paths]
+        if not lost or self._has_changes():
+            return []
+        if (control := self._control()) is None:
+            self._doubts.append(f"After the fault, {listings.some(lost)} went. If that is no data, use --ignore GLOB.")
+            return []
+        lost = [path for path in lost if listings.pattern(path) not in control.lost_data]
+        paths = self._stage.recorder.clean(listings.some(lost))
+        return [f"when the pod had started again, initlab's stand-ins for your data were gone: {paths}"] if lost else []
+
+    def _check_files(self, *, recovered: bool) -> None:
+        own, tested = self._own, self._trial.tested
+        if own is None:
+            return
+        for name in own.passed_over() if recovered else ():
+            self._doubts.append(f"{name} ran again, but the kubelet passed over the gates that compare its files.")
+        harm = [*own.sentences(lasting=True), *(self._lost_later(own) if recovered else ())]
+        if own.compared or harm:
+            self._stage.expect.record(
+                "claims-unchanged", not harm, "\n".join(harm) or "the claims' files are unchanged"
+            )
+        for sentence in own.sentences(lasting=False):
+            self._copy.note(f"{sentence}, in an emptyDir.")
+        self._doubts += own.doubts
+        tested.claims |= own.compared
+        tested.not_compared |= set(map(self._stage.recorder.clean, own.not_compared))
+        if self._data:
+            tested.stand_ins = len(self._data)
+            self._data.take_away()
+
+    def _check_others(self) -> None:
+        if not (others := self._others):
+            return
+        control = self._control() if others.has_unexplained else None
+        if files := others.not_explained_by((control or Control()).others):
+            self._doubts.append(self._unjudged("While init ran again, or just after, something", files))
+        self._trial.tested.others |= set(map(str, others.workloads))
+        self._trial.tested.not_compared |= set(map(self._stage.recorder.clean, others.not_compared))
+
+    def _check_assertions(self, recovery: Recovery) -> None:
+        """After a hold they have had their time."""
+        was_held = recovery.anything_ran and not self._copy.state.has_ended
+        for assertion in self._copy.assertions:
+            failure = self._copy.failure_of(assertion, 1 if was_held else scaled(READY_SECONDS))
+            if failure and self._fault.early:  # it could not be tried before the fault
+                self._control()
             detail = f"--assert '{assertion}' " + (f"FAILED with {failure}" if failure else "holds")
-            self._stage.expect(f"assert-{self._options.assertions.index(assertion) + 1}", not failure, detail)
+            number = self._trial.options.assertions.index(assertion) + 1
+            self._stage.expect.record(f"assert-{number}", not failure, detail)
+            self._trial.tested.assertions.add(assertion)
+
+    @property
+    def _is_broken(self) -> bool:
+        return not all(check.passed for check in self._stage.expect.checks)
+
+    def run(self) -> bool:
+        """Whether the fault left the copy as it was."""
+        recovery = Recovery(self._copy, self._trial.options.start_seconds, ends=self._ends)
+        if self._fault.repeats_init:
+            self._prepare_comparisons(recovery)
+        try:
+            recovered = self._check_recovery(recovery)
+        except UnjudgedWrite as unjudged:
+            recovered = False
+            self._doubts.append(str(unjudged))
+        self._check_files(recovered=recovered)
+        if recovered:
+            self._check_assertions(recovery)
+        if recovered and not self._is_broken:
+            self._check_others()
+        runs = self._trial.tested.runs
+        for name in self._trial.workload.named("init"):
+            runs[name] = max(runs.get(name, 0), self._runs(name))
+            if recovered and self._fault.twice and self._runs(name) < 3:
+                self._doubts.append(f"The kubelet did not run {name} again each time that the sandbox was recreated.")
+        if not self._is_broken and (doubts := [*self._doubts, *self._copy.not_run]):
+            raise StagingError("\n".join(dict.fromkeys(doubts)))
+        return not recovery.anything_ran
 
 
-def scenario(trial: Trial, fault: Fault, options: Options, make_room: bool, stage: Stage) -> None:
+def scenario(trial: Trial, fault: Fault, sequel: Fault | None, make_room: bool, stage: Stage) -> Scenario | None:
+    """Returns the scenario of `sequel` on the same copy, if that proves as much as a fresh one would."""
     trial.require_no_obstacle()
-    staged = _Scenario(stage, trial, fault, options)
+    gated = fault.repeats_init or sequel is not None
+    copy = Copy(stage, trial, gated=gated, hold_apps=fault.early and gated)
     if make_room:
-        stage.undo.callback(staged.installation.remove)
+        stage.undo.callback(copy.installation.remove)
+    first = _Scenario(copy, trial, fault)
     try:
-        staged.arrange()
+        first.arrange()
     except StagingError as error:
-        trial.obstacle = trial.obstacle or stage.recorder.clean(str(error))
+        learn_secrets(stage)
+        trial.obstacle = trial.obstacle or stage.recorder.clean_own(str(error))
         raise StagingError(trial.obstacle) from error
-    staged.run()
+    if not (first.run() and sequel):
+        return None
+
+    def go_on(_: Stage) -> None:
+        _Scenario(copy, trial, sequel).run()
+
+    return go_on

@@ -81,13 +81,32 @@ class Startup:
         groups = [self._installation.pods_of(each) for each in self._installation.beside if each is not but]
         return all(pods and all(map(self._is_at_rest, pods)) for pods in groups)
 
-    def _empty_services(self) -> Iterator[str]:
-        labels = [pod.object["metadata"].get("labels", {}) for pod in self._stage.recorder.latest.values()]
+    def _services(self) -> Iterator[tuple[str, list[Snapshot]]]:
+        """Each that selects pods, with those pods."""
+        pods = list(self._stage.recorder.latest.values())
         for service in (each for each in self._stage.namespace.applied if each["kind"] == "Service"):
-            if (selector := service["spec"].get("selector")) and not any(
-                selector.items() <= each.items() for each in labels
-            ):
-                yield service["metadata"]["name"]
+            if selector := service["spec"].get("selector"):
+                own = [pod for pod in pods if selector.items() <= pod.object["metadata"].get("labels", {}).items()]
+                yield service["metadata"]["name"], own
+
+    def require_servers(self, pod: Snapshot) -> None:
+        """What an init container does to a server cannot be seen while that server is down."""
+
+        def unserved() -> Iterator[tuple[str, str, bool]]:
+            for name, servers in self._services():
+                for init in () if any(each.ready or each.uid == pod.uid for each in servers) else inits:
+                    if mentions(init, self._stage.namespace.applied, "", name):
+                        yield init["name"], name, bool(servers)
+
+        inits = [each for each in containers_of(pod.object["spec"]) if pod.container(each["name"]).role == "init"]
+        poll(
+            lambda: self.others_at_rest() or not any(has_pods for *_, has_pods in unserved()), scaled(self._seconds), 1
+        )
+        for init, service, _ in unserved():
+            raise StagingError(
+                f"{init} names the Service {service}, which has no Ready pod. So what it does there cannot be seen.",
+                "Pass the workload behind that Service too, with all that it needs.",
+            )
 
     def _log(self, pod: Snapshot, name: str) -> str:
         return "\n".join(log_tail(self._stage, executions(self._stage, pod.uid, name)))
@@ -95,7 +114,7 @@ class Startup:
     def _why_it_waits(self, pod: Snapshot, status: ContainerStatus, at_rest: bool) -> str | None:
         log = self._log(pod, status.name)
         container = next(each for each in containers_of(pod.object["spec"]) if each["name"] == status.name)
-        for name in self._empty_services():
+        for name in (name for name, servers in self._services() if not servers):
             if mentions(container, self._stage.namespace.applied, log, name):
                 return f"waits for the Service {name}, which has no pods. Pass the workload behind it too"
         if at_rest and self._stage.access.placement.disposable and len(_UNKNOWN_HOST.findall(log)) > 1:
@@ -114,7 +133,11 @@ class Startup:
             return f"cannot be created: {status.message}"
         earlier = self._restarts_at_rest.setdefault((pod.uid, status.name), status.restarts)
         if (status.exit_code or status.reason in _CRASHED) and status.restarts >= max(_CRASH_LOOP, earlier + 1):
-            message = f": {status.message}" if status.message and status.reason != _CRASHED[0] else ""
+            message = (
+                f": {self._stage.recorder.clean(status.message)}"
+                if status.message and status.reason != _CRASHED[0]
+                else ""
+            )
             return f"fails with no fault at all{message}"
         return None
 
@@ -131,8 +154,11 @@ class Startup:
 
     def _last_warning(self, pod: Snapshot) -> str:
         namespace, selector = self._stage.namespace, f"involvedObject.uid={pod.uid},type=Warning"
-        events = namespace.api.get(f"{namespace.path}/events", fieldSelector=selector)["items"]
-        return "".join(f"{event['reason']}: {event.get('message')}" for event in events[-1:])
+        events, clean = (
+            namespace.api.get(f"{namespace.path}/events", fieldSelector=selector)["items"],
+            namespace.recorder.clean,
+        )
+        return "".join(f"{event['reason']}: {clean(event.get('message', ''))}" for event in events[-1:])
 
     def _state(self, workload: Workload) -> str:
         """Of its last pod: the first container that has not done its part."""

@@ -6,7 +6,7 @@ from ..documents.reader import Json
 from ..documents.source_text import shown
 from ..errors import UsageError
 from ..kube.manifests import pod_spec
-from .objects import Entry
+from ..pod.objects import Entry
 
 CLAIM = "persistentVolumeClaim"
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ..documents.reader import Json
 from ..documents.source_text import shown
-from .objects import Entry, Objects, with_empty_text
-from .shapes import KeySource, PodSpec, Source, Support, without_nulls
+from ..pod.fields import KeySource, PodSpec, Source, Support, without_nulls
+from ..pod.objects import Entry, Objects, with_empty_text
 
 # Every namespace is given these, so creating them would be refused.
 _DEFAULT_ACCOUNT = "default"

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from ..documents.reader import Json
 from ..documents.source_text import shown
-from ..kube.manifests import containers_of, pod_spec
+from ..kube.manifests import containers_of, pod_spec, volumes_of
 from ..kube.snapshots import roles
+from ..pod.fields import Scale, StatefulSetSpec, Template, without_nulls
+from ..pod.objects import Entry, Objects
 from . import pods, storage
 from .hooks import Turn, turn_of
-from .objects import Entry, Objects
-from .shapes import Scale, StatefulSetSpec, Template, without_nulls
 from .support import gather
 
 # Tells whose a pod is, whatever its own labels.
@@ -35,6 +35,8 @@ class Workload:
     obstacles: list[str] = field(default_factory=list)  # why it cannot run
     # Init containers that were taken out, each with why it leaves the answer open, or `None` if the user asked for it.
     without: dict[str, str | None] = field(default_factory=dict)
+    skipped: bool = False  # by --skip-workload
+    owner: tuple[str, str] | None = None  # kind and name. It has other init containers, and does not run beside this
 
     def __str__(self) -> str:
         return f"{shown(self.kind)} {shown(self.name)}"
@@ -44,7 +46,21 @@ class Workload:
 
     @property
     def is_checked(self) -> bool:
-        return bool(self.pod["spec"].get("initContainers") or self.without)
+        return bool(self.pod["spec"].get("initContainers") or self.without) and not self.skipped
+
+    @property
+    def unchecked(self) -> dict[str, str]:
+        """Init containers that were taken out although the user did not ask for it, each with why."""
+        return {name: why for name, why in self.without.items() if why}
+
+    @property
+    def runs_to_completion(self) -> bool:
+        return bool(self.pod["spec"].get("restartPolicy", "Always") != "Always")
+
+    @property
+    def init_containers(self) -> list[Json]:
+        """Without the sidecars."""
+        return [each for each in self.pod["spec"].get("initContainers", []) if each["name"] in self.named("init")]
 
     @property
     def specs(self) -> list[Json]:
@@ -60,7 +76,7 @@ class Workload:
         self.without[init] = why
         for spec in self.specs:
             spec["initContainers"] = [each for each in spec["initContainers"] if each["name"] != init]
-            mounted = {mount["name"] for each in containers_of(spec) for mount in each.get("volumeMounts", [])}
+            mounted = volumes_of(*containers_of(spec))
             spec["volumes"] = [v for v in spec.get("volumes", []) if v["name"] in mounted or "hostPath" not in v]
 
 
@@ -84,15 +100,20 @@ def _controlled(entry: Entry, pod: Json) -> Json:
     return head
 
 
-def _beside(entry: Entry, pod: Json) -> Json | None:
-    """It asks for no CPU or memory, so that it never keeps the checked pod off the node."""
-    if entry.kind == "CronJob":  # it would run at a time of its own
-        return None
+def without_requests(pod: Json) -> Json:
+    """A copy that asks for no CPU or memory, so that it never keeps the checked pod off the node."""
     pod = copy.deepcopy(pod)
-    pod["spec"]["terminationGracePeriodSeconds"] = 1
     pod["spec"].pop("resources", None)
     for container in containers_of(pod["spec"]):
         container.setdefault("resources", {})["requests"] = {"cpu": "0", "memory": "0"}
+    return pod
+
+
+def _beside(entry: Entry, pod: Json) -> Json | None:
+    if entry.kind == "CronJob":  # it would run at a time of its own
+        return None
+    pod = without_requests(pod)
+    pod["spec"]["terminationGracePeriodSeconds"] = 1
     return _controlled(entry, pod) if entry.built_in and entry.kind != "Pod" else pod
 
 

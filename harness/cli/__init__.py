@@ -6,9 +6,10 @@ import sys
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from .. import __version__
-from ..errors import InitlabError, explain
+from ..errors import InitlabError
 from ..interrupts import keep_interrupts
 from . import (
     bisect,
@@ -27,10 +28,25 @@ from . import (
     up,
     verify,
 )
+from .failures import failure_text
 
 _INTERRUPTED = 130
 
+
+class _Failed(Exception):
+    """Carries an error past typer, which would exit with 1 for it."""
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (EOFError, OSError) as error:
+            raise _Failed(error) from error
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -81,6 +97,11 @@ class _Output(io.FileIO):
             return len(data)
 
 
+def _fail(error: Exception) -> None:
+    print(f"initlab: {failure_text(error)}", file=sys.stderr)
+    sys.exit(error.exit_status if isinstance(error, InitlabError) else InitlabError.exit_status)
+
+
 def main() -> None:
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) and stream is getattr(sys, f"__{name}__"):
@@ -93,6 +114,7 @@ def main() -> None:
         app()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
-    except (InitlabError, OSError) as error:
-        print(f"initlab: {explain(error)}", file=sys.stderr)
-        sys.exit(getattr(error, "exit_status", InitlabError.exit_status))
+    except _Failed as failed:
+        _fail(failed.args[0])
+    except Exception as error:
+        _fail(error)

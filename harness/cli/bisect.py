@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..answers import Answer, exit_status
 from ..errors import StagingError, UsageError
 from ..request import KIND, RUN, TARGET, Request, words
 from .flags import say, with_request
@@ -87,7 +88,7 @@ def bisect(
 
     Example: initlab bisect removed_init_not_rerun --from 1.17 --to 1.34
     """
-    from ..engine.output import new_directory
+    from ..engine.results_directory import new_directory
     from ..verdicts import bisecting
 
     versions = _row(request, [start, end])
@@ -97,4 +98,4 @@ def bisect(
     if found is None:
         raise StagingError("Fewer than two versions gave an answer.", "The lines above say why.")
     say(f"\n{_answer(found)}")
-    raise typer.Exit(int(found.before == found.after))
+    raise typer.Exit(exit_status(Answer.BROKEN if found.before == found.after else Answer.HOLDS))

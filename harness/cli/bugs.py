@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..answers import exit_status
 from ..errors import UsageError
 from ..request import Request
 from .flags import say, with_request
@@ -30,7 +31,8 @@ def bugs(
 ) -> None:
     """List a version's known bugs, what an upgrade changes, and which of your workloads each can touch.
 
-    With no version and no cluster, print the bug x version table as Markdown.
+    With no version and no cluster, print the bug x version table as Markdown. Exits with 3 if some workloads
+    could not be read.
 
     Example: initlab bugs --kube v1.29.4-eks-036c24b --to 1.33.4 manifests/
     """
@@ -56,12 +58,15 @@ def bugs(
     if strict and not (to and (files or cluster)):
         raise UsageError("--strict needs an upgrade and workloads to judge.", "Add --to, and files, -n or -A.")
     later = None if to is None else sources.version_of(to, remark)
-    found = workloads.workloads(sources.in_cluster(cluster) if cluster else sources.in_files(files or []))
-    if files and not found:
+    unread: list[str] = []
+    found = workloads.workloads(
+        sources.in_cluster(cluster, unread) if cluster else sources.in_files(files or [], unread)
+    )
+    if files and not (found or unread):
         raise UsageError(
             "The files hold no pod and no pod template.", "Pass manifests, such as `helm template` prints."
         )
     count = len({each.name for each in found}) if files or cluster else None
-    report = output.Report(stacks, later, count, changes.entries(known, stacks, later, found))
+    report = output.Report(stacks, later, count, changes.entries(known, stacks, later, found), unread)
     say(json.dumps(output.as_json(report)) if as_json else "\n".join(output.as_text(report)))
-    raise typer.Exit(int(strict and bool(report.newly_exposed)))
+    raise typer.Exit(exit_status(report.answer(strict=strict)))

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ..answers import exit_status, shown_if
 from ..errors import UsageError
 from ..request import EXISTING, KIND, TARGET, Request
 from .flags import NEWEST, say, with_request
@@ -33,27 +34,31 @@ def check(
         list[str] | None,
         _repeated("--skip-init", "NAME", "Leave out an init container, and accept that it is unchecked."),
     ] = None,
+    skipped_workloads: Annotated[
+        list[str] | None, _repeated("--skip-workload", "KIND/NAME", "Accept that this one is unchecked.")
+    ] = None,
     allow_host_access: Annotated[
         bool,
         typer.Option("--allow-host-access", help="kind, existing: run privileged pods, host namespaces and hostPath."),
     ] = False,
     start_timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="How long a workload, or a hook, may take to start.")
+        float, typer.Option(metavar="SECONDS", help="How long a workload, or a hook, may take to be Ready or to end.")
     ] = _START_SECONDS,
     as_json: Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")] = False,
 ) -> None:
     """Find out whether your application survives its init containers running again, and its sidecars dying.
 
-    Exits with 0 if it survives, 1 if not, 2 on a usage error, and 3 if it could not all be checked.
+    Exits with 0 if it survives, 1 if not, 2 on a usage error, and 3 if that could not be shown.
 
     Example: helm template shop ./chart | initlab check -
     """
     from ..check import assertions, checkup, host_access, images, inputs, kernel_tuning, summary, user_ids
-    from ..check.scenarios import Options
+    from ..check.trial import Options
     from ..clusters import matrix, providers
     from ..clusters.local import ids
     from ..clusters.registry import ClusterDir
     from ..engine.plan import Matrix
+    from ..hiding.known import Secrets
     from ..reports.messages import printable
 
     def tell(line: str) -> None:
@@ -63,9 +68,11 @@ def check(
         raise UsageError(f"--start-timeout must be a number above 0, not {start_timeout}.")
     if given and request.provider == "existing":
         raise UsageError("An existing cluster pulls its own images.", "Leave out --image-archive.")
-    application = inputs.read(files)
+    application, secrets = inputs.read(files, skipped_workloads or []), Secrets()
+    for thing in application.objects:
+        secrets.learn(thing)
     options = Options(
-        start_timeout, ignored or [], [assertions.parse(each, application.workloads) for each in tests or []]
+        start_timeout, ignored or [], [assertions.parse(each, application.workloads, secrets) for each in tests or []]
     )
     busybox = images.swap(application, swap or [])
     for name in dict.fromkeys(skipped or []):
@@ -82,9 +89,10 @@ def check(
     flags = {
         "image": swap,
         "image-archive": [path.resolve() for path in given or []],
-        "assert": tests,
+        "assert": [secrets.hide(each) for each in tests or []],
         "ignore": ignored,
         "skip-init": skipped,
+        "skip-workload": skipped_workloads,
     }
     command = ["initlab", "check", *(name if name == "-" else str(Path(name).resolve()) for name in files)]
     command += [f"--{flag}={value}" for flag, values in flags.items() for value in values or []]
@@ -99,12 +107,17 @@ def check(
         for line in (left_out := list(checkup.left_out(application, provider))):
             tell(line)
         resolved = Matrix(request=request, known_bugs=[], targets=targets)
-        finished, answers = checkup.checkup(resolved, application, options, archives, command, tell)
+        finished, everything = checkup.checkup(resolved, application, options, archives, command, tell)
     finally:
         scratch.remove()
+    gaps = checkup.gaps(application, options)
     if as_json:
-        say(json.dumps(summary.as_json(answers, left_out, finished.directory), indent=1))
-    for answer in () if as_json else answers:
-        tell(f"\n{summary.text(answer)}")
+        say(json.dumps(summary.as_json(everything, left_out, gaps, finished.directory), indent=1))
+    for checked in () if as_json else everything:
+        tell(f"\n{summary.text(checked)}")
+    for why in gaps.values():
+        tell(f"\nNOT CHECKED: {why}")
     tell(f"{finished.directions}\nResults and evidence: {finished.directory}")
-    raise typer.Exit(summary.exit_status(answers))
+    if finished.interrupted:
+        raise KeyboardInterrupt
+    raise typer.Exit(exit_status(*(checked.answer for checked in everything), shown_if(not gaps)))

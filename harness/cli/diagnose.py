@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ..answers import exit_status
 from ..errors import UsageError
 from .live_cluster import AsJson, Context, Everywhere, Kubeconfig, Namespace, live_cluster
 
@@ -25,7 +26,9 @@ def diagnose(
     as_json: AsJson = False,
     logs: Annotated[bool, typer.Option("--logs", help="Show the end of each failing container's log.")] = False,
 ) -> None:
-    """Explain pods that are sick because of their init containers. Exits with 1 if there are any.
+    """Explain pods that are sick because of their init containers.
+
+    Exits with 1 if there are any, and with 3 if there was no pod, or one could not be judged.
 
     Reads files, standard input, or, with any of --kubeconfig, --context, -n and -A, a live cluster,
     which it does not change.
@@ -46,4 +49,6 @@ def diagnose(
         print(json.dumps(output.as_json(result)))
     else:
         sys.stdout.writelines(f"{line}\n" for line in output.as_text(result))
-    raise typer.Exit(result.exit_status)
+    if result.unreadable and not result.findings:
+        raise UsageError("Some files could not be read, so there may be sick pods.", "Mend or remove those files.")
+    raise typer.Exit(exit_status(result.answer))

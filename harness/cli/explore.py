@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ..answers import exit_status
 from ..errors import UsageError
 from ..request import KIND, TARGET, Request
 from .flags import NEWEST, say, with_request
@@ -29,7 +30,7 @@ def explore(
     """Look for bugs that nobody has reported: generate pods and faults, and write a case for each broken rule.
 
     With several targets, or with --kubelet beside the stock one, say where they differ. Exits with 0 if every
-    finding is a known bug, 1 if one is not, and 3 if most schedules could not be judged.
+    finding is a known bug, 1 if one is not, and 3 if a suspect is unconfirmed or most schedules could not be judged.
 
     Example: initlab explore --kube 1.34.3 --minutes 10 --seed 1 --out found
     """
@@ -55,6 +56,8 @@ def explore(
     say("\n".join(["", *findings.summary(found), f"Findings, cases and evidence: {finished.directory}"]))
     if finished.interrupted:
         raise KeyboardInterrupt
-    if found.exit_status == 3:
+    if found.unconfirmed:
+        say("Some suspects are not confirmed, so there may be more bugs. Raise --minutes, or lower --schedules.")
+    if not found.judged_enough:
         say("Too few schedules were judged to say anything. Raise --minutes or --timeout-scale, or lower --at-once.")
-    raise typer.Exit(found.exit_status)
+    raise typer.Exit(exit_status(found.answer))

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from ..clusters.providers import PROVIDERS, choose
 from ..engine.run import Finished
-from ..errors import InitlabError, UsageError, explain
+from ..errors import UsageError
 from ..request import Request
 from ..supply import own_binaries
 from ..target import release
 from ..verdicts.results import Results
+from .failures import failure_text
 from .flags import say
 
 GOOD, BAD, SKIP, ABORT = 0, 1, 125, 128
@@ -47,8 +48,8 @@ def step(request: Request, run: Callable[[Request], Finished]) -> int:
     except UsageError as error:
         say(str(error))
         return ABORT
-    except (InitlabError, OSError) as error:
-        say(explain(error))
+    except Exception as error:
+        say(failure_text(error))
         status = SKIP
     say(f"For git bisect: {_WORDS[status]}.")
     return status

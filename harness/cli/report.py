@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from ..answers import exit_status
 from ..errors import UsageError
 from ..files import make_user_directory, write_atomically
+from ..request import words
 
 _STDOUT = Path("-")
 
@@ -52,13 +54,17 @@ def report(
     against: Annotated[
         Path | None, typer.Option("--against", metavar="DIR", help="Show what changed since these results.")
     ] = None,
+    allow_missing: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Cases, targets or versions of the baseline that may be gone or skipped."),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Judge as `run --strict` does.")] = False,
     exact: Annotated[bool, typer.Option("--exact", help="Judge as `run --exact` does.")] = False,
 ) -> None:
     """Merge the results of runs, compare them with a baseline, and write reports.
 
-    Exits as one run with all these cells would. With --against, exits with 1 if a cell got worse,
-    and excuses a `fail` that the baseline has too. A FILE of - is standard output.
+    Exits as one run with all these cells would. With --against, exits with 1 if a cell got worse and with 3
+    if one no longer ran, and excuses a `fail` that the baseline has too. A FILE of - is standard output.
 
     Example: initlab report shards --against baseline --html report.html
     """
@@ -68,20 +74,22 @@ def report(
     from ..reports.headline import headline
     from ..verdicts.comparing import compare
     from ..verdicts.merging import merge
-    from ..verdicts.reading import find, read_shards
+    from ..verdicts.reading import apart, find, read_shards
 
     if (svg is None) != (case is None):
         raise UsageError("--svg and --case go together.", "Write it like --svg out.svg --case removed_init_not_rerun.")
-    inputs = find([*directories, *filter(None, [against])])
+    if allow_missing and not against:
+        raise UsageError("--allow-missing needs a baseline.", "Add --against DIR.")
+    present, past = apart(find(directories), find([against]) if against else [])
     outputs = list(filter(None, (html, markdown, junit, svg)))
-    _require_sound_outputs(outputs, inputs)
-    shards, top = read_shards(directories)
+    _require_sound_outputs(outputs, [*present, *past])
+    shards, top = read_shards(present)
     results = merge(shards)
     baseline = None
     if against:
-        earlier, earlier_top = read_shards([against])
+        earlier, earlier_top = read_shards(past)
         before = merge(earlier)
-        baseline = pages.Baseline(before, earlier_top, compare(before, results))
+        baseline = pages.Baseline(before, earlier_top, compare(before, results, words(allow_missing)))
     since = baseline.changes if baseline else None
     verdict = headline(results, since, strict=strict, exact=exact)
     if svg and case is not None:
@@ -93,4 +101,4 @@ def report(
     if junit:
         _write(junit, junit_report.junit(results))
     terminal.show(results, top, since, verdict=verdict, stderr=_STDOUT in outputs)
-    raise typer.Exit(verdict.status)
+    raise typer.Exit(exit_status(verdict.answer))

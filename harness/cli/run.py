@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..answers import exit_status
 from ..request import EXISTING, KIND, RUN, TARGET, Request, words
 from .flags import Cases, Keywords, Marks, say, with_request
 
@@ -68,8 +69,10 @@ def run(
     request, cases = _take_strays(request, cases or [])
     if request.rerun:
         if not (selectors := rerun.selectors(request)):
-            say(f"No cell in {request.rerun} was `fail` or `error`, so there is nothing to repeat.")
-            return
+            earlier = headline(rerun.earlier_results(request), strict=request.strict, exact=request.exact)
+            say(f"Every cell in {request.rerun} ended, and none was `fail` or `error`, so there is nothing to repeat.")
+            say(earlier.text)
+            raise typer.Exit(exit_status(earlier.answer))
         cases = cases or selectors
     selection = Selection(cases, marks, keywords, one_case=git_bisect)
 
@@ -85,4 +88,4 @@ def run(
 
     if git_bisect:
         raise typer.Exit(step(request, carry_out))
-    raise typer.Exit(carry_out(request).results.exit_status(strict=request.strict, exact=request.exact))
+    raise typer.Exit(exit_status(carry_out(request).results.answer(strict=request.strict, exact=request.exact)))

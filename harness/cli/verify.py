@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..answers import exit_status
 from ..errors import UsageError
-from ..files import write_atomically
 from ..request import KIND, RUN, TARGET, Request
 from .flags import Cases, Keywords, Marks, say, with_request
 
@@ -31,6 +31,7 @@ def verify(
     Example: initlab verify --kube 1.20.3 --kubelet ./kubelet --bug init-rerun-after-removal
     """
     from ..engine.plan import resolve
+    from ..own_files import OwnFiles
     from ..plugin.launch import launch
     from ..plugin.selection import Selection
     from ..reports.terminal import show
@@ -62,9 +63,9 @@ def verify(
     finished = launch(both, Selection(cases or [], marks, keywords, required), say)
     found = verifying.verify(finished.results, stock.id, candidate.id, bug)
     text = verification_text(finished.results, stock.id, candidate.id, found)
-    write_atomically(finished.directory / "verify.txt", text, for_user=True)
+    OwnFiles(finished.directory).write("verify.txt", text)
     show(finished.results, finished.directory)
     say(f"\n{text.rstrip()}")
     if finished.interrupted:
         raise KeyboardInterrupt
-    raise typer.Exit(found.exit_status)
+    raise typer.Exit(exit_status(found.answer))

@@ -33,6 +33,7 @@ def _rows(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
     yield from _listed("Shown by", (f"{path}: {value}" for path, value in finding.fields.items()))
     yield from _listed("Events", diagnosis.events)
     yield from _listed("End of its log", filter(None, diagnosis.log))
+    yield "Not hidden", diagnosis.not_hidden
     yield "How sure", f"{finding.confidence}: {finding.because}."
     if bug:
         yield "Known bug", f"{bug.id} ({bug.status}; {bug.where})"
@@ -57,6 +58,7 @@ def _lines(survey: Survey) -> Iterator[str]:
             [f"Note on {_title(group)}:", group[0].finding.happened, *group[0].events, group[0].finding.advice]
         )
     yield from (f"Could not be read: {each}" for each in survey.unreadable)
+    yield from survey.gaps
     total = counted(len(groups), "finding") if groups else "No findings"
     spread = f", in {len(survey.findings)} pods," if len(groups) < len(survey.findings) else ""
     yield f"{total}{spread} among {counted(survey.pods, 'pod')} in {survey.where}."
@@ -80,6 +82,7 @@ def _entry(diagnosis: Diagnosis) -> Json:
         "fields": finding.fields,
         "events": diagnosis.events,
         "log": diagnosis.log,
+        "not_hidden": diagnosis.not_hidden or None,
         "confidence": finding.confidence,
         "because": finding.because,
         "advice": finding.advice,
@@ -96,4 +99,5 @@ def as_json(survey: Survey) -> Json:
         "findings": list(map(_entry, survey.findings)),
         "notes": list(map(_entry, survey.notes)),
         "unreadable": survey.unreadable,
+        "gaps": survey.gaps,
     }

@@ -182,6 +182,12 @@ class Event(_Part):
     message: str = Field("", validation_alias=AliasChoices("message", "note"))
 
 
+class Secret(_Part):
+    metadata: Metadata
+    data: dict[str, Any] = {}
+    string_data: dict[str, Any] = {}
+
+
 class _NodeInfo(_Part):
     kubelet_version: str = ""
 

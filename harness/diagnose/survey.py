@@ -1,18 +1,25 @@
 """Examine every pod of a source, and weigh each finding against the known-bug list."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from ..answers import Answer, shown_if
 from ..errors import UsageError
+from ..hiding.known import Secrets
+from ..reports.messages import counted
 from ..verdicts import known_bugs
 from ..verdicts.known_bugs import Bug
 from . import events
+from .credentials import has_termination_message, secret_names, without_credentials
 from .findings import Finding
 from .messages import failed_in_previous_run
 from .partial_pods import hedged
 from .pods import Pod
 from .rules import OOM_HANG, examine
 from .sources import Source
+
+_LONGEST_LOG_LINE = 400
 
 
 @dataclass
@@ -29,6 +36,7 @@ class Diagnosis:
     on_record: bool | None = None  # for this kubelet's version, if that is known
     events: list[str] = field(default_factory=list)
     log: list[str] = field(default_factory=list)
+    not_hidden: str = ""  # which values may show in its messages and its log
 
 
 @dataclass(frozen=True)
@@ -38,10 +46,22 @@ class Survey:
     findings: list[Diagnosis]
     notes: list[Diagnosis]
     unreadable: list[str]
+    no_events: str = ""
 
     @property
-    def exit_status(self) -> int:
-        return 1 if self.findings else 2 if self.unreadable else 0
+    def gaps(self) -> list[str]:
+        """Why "no findings" would not show that the pods are well."""
+        unjudged = sum(each.finding.id == "status-incomplete" for each in self.notes)
+        waiting = self.no_events and any(each.finding.id == "init-not-started" for each in self.notes)
+        return [
+            *(["There is no pod to judge. Check the namespace, or the command that wrote the file."] * (not self.pods)),
+            *([f"{counted(unjudged, 'pod')} could not be judged."] * bool(unjudged)),
+            *([f"Only events can tell why a pod has not started, and: {self.no_events}"] * bool(waiting)),
+        ]
+
+    @property
+    def answer(self) -> Answer:
+        return Answer.BROKEN if self.findings else shown_if(not (self.gaps or self.unreadable))
 
 
 def grouped(diagnoses: Sequence[Diagnosis]) -> list[list[Diagnosis]]:
@@ -87,24 +107,65 @@ def _diagnosis(pod: Pod, finding: Finding) -> Diagnosis:
     return Diagnosis(meta.namespace, meta.name, meta.uid, owner, pod.spec.node_name, finding, log_of)
 
 
-def survey(source: Source, log_tail: Callable[[str, str, str, bool], list[str]] | None = None) -> Survey:
+class _Sick:
+    """A pod with a finding or a note. Its Secrets may come later in a dump, so what it said is cleaned at the end."""
+
+    def __init__(self, pod: Pod, spec: Any, findings: list[Finding]) -> None:
+        self._namespace, self._names = pod.metadata.namespace, list(dict.fromkeys(secret_names(spec)))
+        self._spec_unknown = pod.spec_unknown
+        self.secrets = Secrets()
+        self.secrets.learn({"spec": spec})
+        self._pod = pod if has_termination_message(pod) else None
+        if not self._pod and self.secrets:
+            findings = list(examine(without_credentials(pod, self.secrets)))
+        self._diagnoses = [_diagnosis(pod, finding) for finding in findings]
+
+    def learn_secrets(self, source: Source) -> str:
+        """Says which could not be read."""
+        found = {name: source.secret(self._namespace, name) for name in self._names}
+        for secret in filter(None, found.values()):
+            self.secrets.learn(secret | {"kind": "Secret"})
+        if self._spec_unknown:
+            return "The input does not hold this pod's Secrets, so their values may show above."
+        unread = ", ".join(name for name, secret in found.items() if not secret)
+        return f"These Secrets could not be read, so their values may show above: {unread}." if unread else ""
+
+    def diagnoses(self, source: Source) -> Iterator[Diagnosis]:
+        if not self._pod:
+            return iter(self._diagnoses)
+        not_hidden, pod = self.learn_secrets(source), without_credentials(self._pod, self.secrets)
+        return (replace(_diagnosis(pod, finding), not_hidden=not_hidden) for finding in examine(pod))
+
+
+def _add_events(diagnosis: Diagnosis, sick: _Sick, source: Source) -> None:
+    """The event of a failed probe or hook quotes its output."""
+    warnings = events.about_pod(source.warnings(diagnosis.namespace, diagnosis.pod), diagnosis.uid)
+    if any(each.reason == "Unhealthy" or each.reason.endswith("Hook") for each in warnings):
+        diagnosis.not_hidden = sick.learn_secrets(source)
+    warnings = [each.model_copy(update={"message": sick.secrets.hide(each.message)}) for each in warnings]
+    diagnosis.finding, diagnosis.events = events.applied(diagnosis.finding, warnings), list(map(events.line, warnings))
+
+
+def survey(source: Source, log_tail: Callable[[str, str, str, bool], str] | None = None) -> Survey:
     bugs = {bug.id: bug for bug in known_bugs.load()}
-    count = 0
-    found: list[Diagnosis] = []
-    for pod in source.pods():
+    count, sick_pods = 0, []
+    for pod, spec in source.pods():
         count += 1
-        found += (_diagnosis(pod, finding) for finding in examine(pod))
-    result = Survey(source.where, count, [], [], source.unreadable)
-    for each in found:
-        warnings = events.about_pod(source.warnings(each.namespace, each.pod), each.uid)
-        finding, each.events = events.applied(each.finding, warnings), list(map(events.line, warnings))
-        each.kubelet = source.kubelet_version(each.node) if each.node and finding.alarm else None
-        bug = bugs.get(finding.bug or "")
+        if found := list(examine(pod)):
+            sick_pods.append(_Sick(pod, spec, found))
+    findings, notes, whose = list[Diagnosis](), list[Diagnosis](), {}
+    for sick, each in ((pod, diagnosis) for pod in sick_pods for diagnosis in pod.diagnoses(source)):
+        _add_events(each, sick, source)
+        each.kubelet = source.kubelet_version(each.node) if each.node and each.finding.alarm else None
+        bug = bugs.get(each.finding.bug or "")
         on_record = _on_record(bug, each.kubelet) if bug and each.kubelet else None
-        each.finding = _weighed(finding, each.kubelet, on_record)
+        each.finding = _weighed(each.finding, each.kubelet, on_record)
         each.bug, each.on_record = (bug, on_record) if each.finding.bug else (None, None)
-        (result.findings if each.finding.alarm else result.notes).append(each)
-    for first, *_ in grouped(result.findings):
+        (findings if each.finding.alarm else notes).append(each)
+        whose[id(each)] = sick
+    for first, *_ in grouped(findings):
         if log_tail and first.log_of:
-            first.log = log_tail(first.namespace, first.pod, *first.log_of)
-    return result
+            first.not_hidden = whose[id(first)].learn_secrets(source)
+            log = whose[id(first)].secrets.hide(log_tail(first.namespace, first.pod, *first.log_of))
+            first.log = [line[:_LONGEST_LOG_LINE] for line in log.splitlines()]
+    return Survey(source.where, count, findings, notes, source.unreadable, source.no_events)

@@ -16,7 +16,10 @@ from .source_text import BLOCK, MIB, shown
 
 # A large cluster's must-gather unpacks to a few GiB, nearly all of it logs.
 MAX_UNPACKED, MAX_FILES = 8192 * MIB, 200_000
+MAX_HEADER = 64 * 1024
 
+_LONG_HEADERS = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE, b"X")
+_LOG_OR_HIDDEN = re.compile(r"\A\..*|logs\.txt|.*\.log(\.[\w-]+){0,2}", re.DOTALL)
 _ARCHIVE = re.compile(rb"\x1f\x8b|BZh\d|\xfd7zXZ|PK\x03\x04|.{257}ustar", re.DOTALL)
 _DAMAGED = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError)
 
@@ -47,12 +50,16 @@ class Damaged(UsageError):
         super().__init__(f"Cannot read {shown(path)}: {shown(str(error))}.", "Copy it again, or unpack it yourself.")
 
 
+def is_archive(start: bytes) -> bool:
+    return bool(_ARCHIVE.match(start))
+
+
 def is_bundle(path: str) -> bool:
     if not Path(path).is_file():  # a pipe cannot be looked at twice
         return Path(path).is_dir()
     try:
         with Path(path).open("rb") as file:
-            return bool(_ARCHIVE.match(file.read(262)))
+            return is_archive(file.read(262))
     except OSError:
         return False
 
@@ -76,9 +83,19 @@ def _in_zip(path: str) -> Iterator[_Member]:
                 yield info.filename, info.file_size, file
 
 
+class _Header(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile's hook for subclasses. It would read a long name into memory, whatever size the header claims."""
+        shared = sum(map(len, (*archive.pax_headers, *archive.pax_headers.values())))
+        if self.type in _LONG_HEADERS and self.size + shared > MAX_HEADER:
+            raise RuntimeError(f"a file's name and attributes take more than {MAX_HEADER // 1024} KiB, the limit")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
 def _in_tar(path: str) -> Iterator[_Member]:
-    with tarfile.open(path, "r:*") as archive:
-        for info in archive:
+    with tarfile.open(path, "r:*", tarinfo=_Header) as archive:
+        while info := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # or it would keep every name
             yield info.name, info.size, archive.extractfile(info) if info.isfile() else None
 
 
@@ -94,7 +111,7 @@ def files(path: str) -> Iterator[tuple[str, io.BufferedReader]]:
                     f"{shown(path)} holds more than {MAX_FILES:,} files or {MAX_UNPACKED // 2**30} GiB, the limits.",
                     "Unpack the part with the pods, and name that directory.",
                 )
-            if content and not re.search(r"(^|/)\.[^/]*$|\.log(\.\w+)?$", name):
+            if content and not _LOG_OR_HIDDEN.fullmatch(name.rpartition("/")[2]):
                 yield shown(f"{path.rstrip('/')}/{name}"), io.BufferedReader(_Guarded(path, content), BLOCK)
     except _DAMAGED as error:
         raise Damaged(path, error) from error

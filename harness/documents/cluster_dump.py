@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from .source_text import BLOCK
 
 _START = "==== START logs for container "
-_MARK = re.compile(r"(^==== START|==== END) logs for container .* ====", re.MULTILINE)
+_MARK = re.compile(r"(^==== START|==== END) logs for container .{0,600} ====", re.MULTILINE)
 
 
 def without_logs(stream: io.BufferedReader) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 That text is an outline by indentation. It has no restart policies, so the pods get a `SPEC_UNKNOWN` mark.
 """
 
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +11,7 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from .source_text import MAX_NESTING, Place, Value, too_deep
+from .source_text import MAX_NESTING, Place, Value, too_deep, too_many
 
 Json = dict[str, Any]
 
@@ -20,8 +21,12 @@ LOOKS_LIKE = re.compile(
     r"^[ \t]*(Name:[ \t]+\S+[ \t]*\r?\n[ \t]*(Namespace|Priority|Node):[ \t]|(Init Containers|Restart Count):)", re.M
 )
 
-_ENTRY = re.compile(r"(\s*)([^\s:][^:]*)(?::\s*(.*?))?\s*")
+# Those of 10,000 pods.
+MAX_LINES = 1_000_000
+
+_ENTRY = re.compile(r"(\s*+)([^\s:][^:]*+)(?::\s*+(.*))?")
 _EVENT = re.compile(r"\s*(Normal|Warning)\s+(\w+)\s+(?:\S+(?: \(x\d+ over \S+\))?)\s+\S+(?:, \S+)?\s+(.*)")
+_ABOUT_A_CONTAINER = re.compile(r"(spec\.\w+\{[^{}]*\}): (.*)")  # from kubectl 1.35
 _SECTIONS = {
     "Init Containers": ("initContainers", "initContainerStatuses"),
     "Containers": ("containers", "containerStatuses"),
@@ -36,17 +41,21 @@ class _Entry:
     value: str = ""
     below: dict[str, "_Entry"] = field(default_factory=dict)
     text: list[str] = field(default_factory=list)  # of the lines below it, for tables
+    more: list[str] = field(default_factory=list)  # the further lines of its value
 
     def __getitem__(self, key: str) -> str:
-        return self.below[key].value if key in self.below else ""
+        return "\n".join([self.below[key].value, *self.below[key].more]) if key in self.below else ""
 
 
 def _outlines(file: str, text: str) -> Iterator[_Entry]:
     """One for each object. A container's termination message is printed as it is, up to its exit code."""
     open_entries, message = [_Entry(1)], None
-    for number, line in enumerate(text.replace("\xa0", " ").expandtabs().splitlines(), 1):
+    for number, line in enumerate(io.StringIO(text.replace("\xa0", " "), newline=None), 1):
+        if number > MAX_LINES:
+            raise too_many(Place(file, number), "lines", MAX_LINES)
+        line = line.rstrip().expandtabs()
         if message and not re.match(r"\s+Exit Code:", line):
-            message.value += f"\n{line}"
+            message.more.append(line)
             continue
         message = None
         if not (found := _ENTRY.fullmatch(line)):
@@ -91,6 +100,9 @@ def _container(name: str, entry: _Entry) -> tuple[Json, Json]:
     spec: Json = {"name": name, "image": entry["Image"]} | {_PROBES[key]: {} for key in _PROBES.keys() & entry.below}
     if limits := entry.below.get("Limits"):
         spec["resources"] = {"limits": {key: limits[key] for key in limits.below}}
+    if variables := entry.below.get("Environment"):
+        given = (key for key in variables.below if not variables[key].startswith("<set to "))
+        spec["env"] = [{"name": key, "value": variables[key]} for key in given]
     status = {
         "name": name,
         "state": _state(entry.below.get("State")),
@@ -134,5 +146,7 @@ def values(file: str, text: str) -> Iterator[Value]:
         yield Value(place, pod)
         about = {"kind": "Pod", "name": top["Name"], "namespace": top["Namespace"]}
         for found in filter(None, map(_EVENT.match, top.below["Events"].text if "Events" in top.below else ())):
-            event = {"type": found[1], "reason": found[2], "message": found[3].strip()}
-            yield Value(place, {"kind": "Event", "involvedObject": about, **event})
+            prefixed = _ABOUT_A_CONTAINER.fullmatch(found[3])
+            field_path, message = prefixed.groups() if prefixed else ("", found[3])
+            event = {"type": found[1], "reason": found[2], "message": message}
+            yield Value(place, {"kind": "Event", "involvedObject": about | {"fieldPath": field_path}, **event})

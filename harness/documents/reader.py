@@ -4,8 +4,10 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -87,19 +89,19 @@ def _whole(file: str, head: bytes, rest: Iterable[bytes], dump: bool) -> bytes:
 
 def _values(file: str, blocks: Iterator[bytes], dump: bool) -> Iterator[Value]:
     head = next(blocks, b"")
-    text = text_of(head)
-    if _JSON.match(text):
+    if _JSON.match(text_of(head)):
         return json_values.values(file, head, blocks if dump else [_whole(file, head, blocks, dump)[len(head) :]])
+    text = text_of(data := _whole(file, head, blocks, dump))
     described = describe_text.LOOKS_LIKE.search(text)
     if described and dump and not _HAS_KIND.search(text, 0, described.start()):
-        return describe_text.values(file, text_of(_whole(file, head, blocks, dump)))
+        return describe_text.values(file, text)
     if (described or _TABLE.search(text)) and not _HAS_KIND.search(text):
         what = "the output of `kubectl describe`" if described else "the table of `kubectl get`"
         raise UsageError(
             f"{file} is {what}, which leaves out fields that initlab needs.",
             "Pass the output of `kubectl get pod NAME -n NAMESPACE -o yaml` instead.",
         )
-    return yaml_values.values(file, _whole(file, head, blocks, dump))
+    return yaml_values.values(file, data)
 
 
 def _as_part_of_a_pod(value: Value, dump: bool) -> Document:
@@ -130,6 +132,8 @@ def _documents(values: Iterable[Value], dump: bool) -> Iterator[Document]:
         elif isinstance(kind, str) and kind:
             yield Document(value.place, content, value.marked)
         elif content:
+            if "metadata" not in content:  # so it is no such item, and is refused now if it ever will be
+                _as_part_of_a_pod(value, dump)
             kindless.append(value)
             continue
         yield from (_as_part_of_a_pod(each, dump) for each in kindless)
@@ -149,6 +153,26 @@ def _not_empty(file: str, values: Iterable[Value]) -> Iterator[Value]:
 def read_stream(file: str, stream: io.BufferedReader, *, dump: bool) -> Iterator[Document]:
     """A `dump` is what kubectl printed, in any of its forms. It may not be empty, and as JSON it may be of any size."""
     blocks = cluster_dump.without_logs(stream) if dump else iter(partial(stream.read, BLOCK), b"")
+    return _read_blocks(file, blocks, dump)
+
+
+def read_dump_if(file: str, stream: io.BufferedReader, sign: re.Pattern[bytes]) -> Iterator[Document]:
+    """Nothing is parsed unless `sign` is somewhere in the file."""
+    blocks, before, size = cluster_dump.without_logs(stream), list[bytes](), 0
+    with suppress(UnicodeError):  # it is no text
+        for block in blocks:
+            if size <= MAX_FILE:
+                before.append(block)
+            if not sign.search(block):
+                size += len(block)
+            elif size > MAX_FILE:
+                raise UsageError(f"{file} has other things in its first {MAX_FILE // MIB} MiB. Name that file itself.")
+            else:
+                return _read_blocks(file, chain(before, blocks), True)
+    return iter(())
+
+
+def _read_blocks(file: str, blocks: Iterator[bytes], dump: bool) -> Iterator[Document]:
     try:
         values = _values(file, blocks, dump)
         yield from _documents(_not_empty(file, values) if dump else values, dump)

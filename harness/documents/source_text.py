@@ -13,6 +13,8 @@ BLOCK = 64 * 1024
 
 # A pod nests about 10 deep, and the largest custom resource definitions about 40.
 MAX_NESTING = 100
+# A list of real objects that fills the largest file has about 10,000.
+MAX_ENTRIES = 100_000
 
 TEMPLATE_MARK = re.compile(r"\{\{|\{%|\$\{")
 
@@ -57,15 +59,21 @@ def too_deep(place: Place) -> UsageError:
     return place.refusal(f"values nest more than {MAX_NESTING} deep, the limit")
 
 
+def too_many(place: Place, what: str, limit: int = MAX_ENTRIES) -> UsageError:
+    return place.refusal(f"there are more than {limit:,} {what}, the limit", "Split the file, or save it as JSON.")
+
+
 def key_twice(place: Place, key: str, first_line: int) -> UsageError:
     fix = "Keep one of them. If a new object begins between the two, put a line `---` before it."
     return place.refusal(f"the key {key[:80]!r} is given twice with different values, first on line {first_line}", fix)
 
 
 def no_object(value: Value) -> UsageError:
-    start = repr(next(iter(value.content)) if isinstance(value.content, dict) else value.content)[:40]
+    """Only a plain key is quoted. Anything else may be a line of a Secret."""
+    key = next(iter(value.content), "") if isinstance(value.content, dict) else ""
+    start = f". It begins with {key!r}" if re.fullmatch(r"[A-Za-z_]{1,40}", key) else ""
     fix = "Pass manifests, or the whole output of `kubectl get -o yaml` or `-o json`."
-    return value.place.refusal(f"this is no Kubernetes object, because it has no `kind`. It begins with {start}", fix)
+    return value.place.refusal(f"this is no Kubernetes object, because it has no `kind`{start}", fix)
 
 
 def unrendered(place: Place) -> UsageError:

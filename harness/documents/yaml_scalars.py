@@ -31,7 +31,7 @@ def plain(text: str) -> Scalar:
     if text[0] not in "0123456789+-." or text.startswith("._"):
         return text
     if _NOT_FINITE.fullmatch(text):
-        raise ValueError(f"{text} is a number that Kubernetes cannot store")
+        raise ValueError("this is a number that Kubernetes cannot store")
     digits = text.replace("_", "")
     if found := _INTEGER.fullmatch(digits):
         whole = int(digits, 8 if found["octal"] else 0)

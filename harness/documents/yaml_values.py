@@ -1,4 +1,7 @@
-"""Load YAML with PyYAML as kubectl would, so that each limit holds before the work that it bounds is done."""
+"""Load YAML with PyYAML as kubectl would, so that each limit holds before the work that it bounds is done.
+
+No refusal quotes a value, which may be a Secret's.
+"""
 
 import base64
 import json
@@ -11,6 +14,7 @@ import yaml
 from ..errors import UsageError
 from . import yaml_scalars
 from .source_text import (
+    MAX_ENTRIES,
     MAX_NESTING,
     MIB,
     TEMPLATE_MARK,
@@ -20,6 +24,7 @@ from .source_text import (
     same,
     text_of,
     too_deep,
+    too_many,
     unrendered,
 )
 
@@ -61,9 +66,12 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
         self._item_places: list[Place] = []
 
     def values(self) -> Iterator[Value]:
+        documents = 0
         while self.check_node():
             self._marked, self._item_places = {}, []
             root: Any = self.get_node()
+            if (documents := documents + 1) > MAX_ENTRIES:
+                raise too_many(self._place(root), "documents")
             items = root.value.get("items") if isinstance(root.value, dict) else root.value
             if isinstance(items, list) and len(items) == len(self._item_places):
                 for place, item in zip(self._item_places, items, strict=True):
@@ -79,11 +87,15 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event: Any = self.peek_event()
+        if parent and len(parent.value) >= MAX_ENTRIES:
+            raise too_many(self._place(parent), "entries in one list or mapping")
+        if event.anchor and len(self.anchors) >= MAX_ENTRIES:
+            raise too_many(self._place(event), "anchors")
         if isinstance(event, yaml.AliasEvent):
             return self._alias(self.get_event())
         if event.tag not in _TAGS:
             fix = "Quote the value if it is text, or pass the output of the tool that knows this tag."
-            raise self._place(event).refusal(f"the tag {event.tag[:80]!r} means nothing to Kubernetes", fix)
+            raise self._place(event).refusal("this value begins with !, a tag that means nothing to Kubernetes", fix)
         if isinstance(event, yaml.ScalarEvent):
             node: Any = self.compose_scalar_node(event.anchor)  # type: ignore[arg-type]  # the stub is wrong
             node.value = self._scalar(event)
@@ -106,7 +118,9 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
         anchored = self.anchors.get(event.anchor)
         if not anchored or not anchored.end_mark:
             fix = "Define the anchor earlier in the same document, or quote the value if it is text."
-            raise self._place(event).refusal(f"the alias *{event.anchor[:80]} has no complete anchor before it", fix)
+            raise self._place(event).refusal(
+                "this value begins with *, an alias that has no complete anchor before it", fix
+            )
         text = json.dumps(anchored.value)
         self._expansion += len(text)
         if self._expansion > MAX_ALIAS_EXPANSION:
@@ -129,7 +143,8 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
                 return base64.b64decode(text).decode(errors="replace")
             return yaml_scalars.plain(text)
         except ValueError as error:
-            raise self._place(event).refusal(str(error), "Quote the value if it is text.") from error
+            cause = "this is not base64" if event.tag == f"{_STANDARD}binary" else str(error)
+            raise self._place(event).refusal(cause, "Quote the value if it is text.") from error
 
     def _mapping(self, pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
         mapping: dict[str, Any] = {}

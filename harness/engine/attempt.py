@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ..clusters.feature_gates import not_as_needed
-from ..errors import StagingError, Unsupported, explain
+from ..errors import CommandError, InitlabError, StagingError, Unsupported, explain
 from ..kube.api import Api
 from ..verdicts.judging import Judgement, Observation, judge
 from . import evidence
@@ -14,12 +14,15 @@ from .plan import Plan
 from .pool import Lease, wait_for_lease
 from .stage import Stage
 
+# It may return another, which can go on with the same pods as the next cell's.
+Scenario = Callable[[Stage], "Scenario | None"]
+
 
 class Assignment(BaseModel):
     """All that an attempt needs to know of its run. It is sent to each worker."""
 
     plan: Plan
-    out: Path
+    out: Path  # for drafts of its evidence
     leases: Path
 
 
@@ -33,6 +36,7 @@ class Attempt:
         self._assignment, self._id, self.cell = assignment, cell_id, assignment.plan.cells[cell_id]
         self._seen, self._lease = Observation(), Lease()
         self.stage: Stage | None = None
+        self._sequel: Scenario | None = None
 
     def wait_for_cluster(self) -> None:
         if not self.cell.skip:
@@ -61,9 +65,10 @@ class Attempt:
     def skip(self, reason: str) -> None:
         self._seen.skipped = self.clean(reason)
 
-    def mishap(self, text: str) -> None:
+    def mishap(self, text: str, *, own_words: bool = False) -> None:
         """The first is the one that counts: the others are likely to follow from it."""
-        self._seen.error = self._seen.error or self.clean(text)
+        clean = self.stage.recorder.clean_own if own_words and self.stage else self.clean
+        self._seen.error = self._seen.error or clean(text)
 
     def conclude(self) -> None:
         """The scenario has ended, one way or another. Its pods are still there."""
@@ -93,13 +98,32 @@ class Attempt:
         judgement = judge(self.cell.case, self._seen, self._assignment.plan.matrix.known_bugs)
         return Outcome(seen=self._seen, judgement=judgement)
 
-    def run(self, scenario: Callable[[Stage], None]) -> Outcome:
-        """All the steps, for a scenario that is a plain function. pytest's protocol takes them one by one."""
-        for step in (self.wait_for_cluster, lambda: scenario(self.open()), self.conclude, self.close):
+    def run(self, scenario: Scenario, after: "Attempt | None" = None) -> Outcome:
+        """All the steps, for a scenario that is a plain function. pytest's protocol takes them one by one.
+
+        If the scenario of the attempt `after` left a sequel, that runs in place of `scenario`.
+        """
+
+        def play() -> None:
+            if after and after._sequel and after.stage:
+                self.stage, after.stage = after.stage, None
+                self.stage.expect.checks = []
+                self._sequel = after._sequel(self.stage)
+            else:
+                self._sequel = scenario(self.open())
+
+        def close_unless_continued() -> None:
+            if not self._sequel or self.judge().judgement.observed != "right":
+                self._sequel = None
+                self.close()
+
+        for step in (self.wait_for_cluster, play, self.conclude, close_unless_continued):
             try:
                 step()
             except Unsupported as reason:
                 self.skip(str(reason))
+            except InitlabError as error:  # in its own words, with whatever they quote cleaned already
+                self.mishap(str(error), own_words=not isinstance(error, CommandError))
             except Exception as error:
                 self.mishap(explain(error))
         return self.judge()

@@ -10,8 +10,7 @@ import allure
 import yaml
 
 from ..errors import StagingError
-from ..files import make_user_directory, write_atomically
-from ..kube.secret_data import emptied
+from ..files import write_atomically
 from ..reports.timeline_text import timeline_text
 from .stage import Stage
 
@@ -30,22 +29,22 @@ def as_yaml(manifests: Iterable[object]) -> str:
 def _events(stage: Stage) -> str:
     lines = []
     for each in stage.namespace.api.get(f"{stage.namespace.path}/events")["items"]:
-        subject = each["involvedObject"]
+        subject, message = each["involvedObject"], stage.recorder.clean(each.get("message", ""))
         lines.append(
             f"{each.get('lastTimestamp') or each.get('eventTime')}  {each.get('type')}  {each.get('reason')}  "
-            f"{subject['kind']}/{subject['name']}  x{each.get('count', 1)}  {each.get('message')}\n"
+            f"{subject['kind']}/{subject['name']}  x{each.get('count', 1)}  {message}\n"
         )
     return "".join(sorted(lines))
 
 
 def _sources(stage: Stage) -> Iterator[tuple[str, Callable[[], str]]]:
-    namespace = stage.namespace
+    namespace, hidden = stage.namespace, stage.recorder.secrets.hide_in_object
     history, pods = namespace.recorder.history(), list(namespace.recorder.latest.values())
-    yield "manifest.yaml", lambda: as_yaml(map(emptied, namespace.applied))
+    yield "manifest.yaml", lambda: as_yaml(hidden(namespace.applied))
     yield "timeline.json", lambda: history.model_dump_json(indent=1)
     yield "timeline.txt", lambda: timeline_text(history)
     listing = {"apiVersion": "v1", "kind": "List", "items": [pod.object for pod in pods]}
-    yield "pods.json", lambda: json.dumps(listing, indent=1)
+    yield "pods.json", lambda: json.dumps(hidden(listing), indent=1)
     yield "events.txt", lambda: _events(stage)
     if stage.machine is None or stage.watch is None:
         for pod in pods:
@@ -55,7 +54,7 @@ def _sources(stage: Stage) -> Iterator[tuple[str, Callable[[], str]]]:
         return
     machine, seen, listed = stage.machine, list(stage.watch.seen.values()), stage.watch.listed
     view = [asdict(each) | asdict(details) | {"removed": each.id not in listed} for each, details in seen]
-    yield "runtime.json", lambda: json.dumps(view, indent=1)
+    yield "runtime.json", lambda: json.dumps(hidden(view), indent=1)
     for each in (each for each, _ in seen if each.id in listed and each.state != "created"):
         yield f"logs/{each.pod_name}.{each.name}.{each.id[:8]}.log", partial(machine.runtime.logs, each.id)
     marks = [namespace.name, *(pod.node_uid for pod in pods), *(each.id for each, _ in seen)]
@@ -67,8 +66,8 @@ def collect(stage: Stage, directory: Path) -> None:
         try:
             text = source()
         except StagingError as error:
-            text = f"Could not be collected: {error}\n"
-        text = text if name.startswith("timeline.") else stage.recorder.clean(text)  # the history is clean
-        make_user_directory((directory / name).parent)
-        write_atomically(directory / name, text, for_user=True)
+            text = stage.recorder.clean(f"Could not be collected: {error}\n")
+        text = stage.recorder.clean(text) if name.endswith(".log") else text
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(directory / name, text)
         allure.attach(text, name, allure.attachment_type.TEXT)

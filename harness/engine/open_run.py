@@ -21,17 +21,16 @@ def _id(cell: Cell) -> str:
 
 
 class OpenRun:
-    """One thread calls its methods. `owned` names more files of the results directory that a new run replaces."""
+    """One thread calls its methods. `also_written` names the further files that it will write."""
 
-    def __init__(self, matrix: Matrix, owned: Sequence[str] = ()) -> None:
+    def __init__(self, matrix: Matrix, also_written: Sequence[str] = ()) -> None:
         self.matrix, plan = matrix, Plan(matrix=matrix, cases={}, cells={})
         providers.fetch(matrix.targets)
         with ExitStack() as undo:
             self.share = undo.enter_context(closing(Presence(1))).share  # of the machine, beside other runs
-            self._output = undo.enter_context(closing(Output(plan, owned)))
+            self.output = undo.enter_context(closing(Output(plan, also_written)))
             self._pool = undo.enter_context(closing(Pool(lambda _: None)))
-            self.directory, self.results = self._output.directory, self._output.results
-            self._assignment = Assignment(plan=plan, out=self.directory, leases=self._pool.directory)
+            self._assignment = Assignment(plan=plan, out=self.output.drafts, leases=self._pool.directory)
             self.close = undo.pop_all().close
 
     @property
@@ -48,6 +47,10 @@ class OpenRun:
         del self._assignment.plan.cells[_id(cell)]
         self._pool.release(_id(cell), spoiled=True)
 
+    def stop_clusters(self) -> None:
+        """At once, so that whatever still waits for one of them ends."""
+        self._pool.close()
+
     def store(
         self,
         entry: CaseEntry,
@@ -60,7 +63,9 @@ class OpenRun:
         """Add one case, with its cells. It shows these known bugs, which do not list it."""
         case = cells[0].case
         signs = {case: Signs(symptoms=[symptom], also=also)}
-        own = [bug.model_copy(update={"cases": self.results.bugs.get(bug.id, bug).cases | signs}) for bug in bugs]
-        self._output.extend(entry, cells, own)
+        own = [
+            bug.model_copy(update={"cases": self.output.results.bugs.get(bug.id, bug).cases | signs}) for bug in bugs
+        ]
+        self.output.extend(entry, cells, own)
         for cell, outcome in zip(cells, outcomes, strict=True):
-            self._output.add(cell, Outcome(seen=outcome.seen, judgement=judge(case, outcome.seen, own)))
+            self.output.add(cell, Outcome(seen=outcome.seen, judgement=judge(case, outcome.seen, own)))

@@ -3,25 +3,24 @@
 import math
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..clusters import providers
 from ..clusters.allowance import allowance, budget, cores
 from ..clusters.detached import Detached
-from ..errors import UsageError
+from ..errors import StagingError, UsageError
 from ..reports import terminal
 from ..request import Request
 from ..verdicts.results import Results
 from ..waiting import cancelling
-from .attempt import Assignment, Attempt, Outcome
+from .attempt import Assignment, Attempt, Outcome, Scenario
 from .dispatch import Dispatch, Room
 from .neighbours import Presence
 from .output import Output
 from .plan import Plan
 from .pool import Pool, stack_file
-from .stage import Stage
 
 # Most of a case is waiting, so a core serves many. The figures per target keep a run on one near 2 GiB.
 _WORKERS_PER_CORE, _WORKERS_PER_TARGET, _WORKER_BYTES = 12, 8, 80e6
@@ -90,7 +89,7 @@ class Run:
             undo.callback(presence.close)
             self._output = undo.enter_context(closing(Output(plan)))
             self._pool = undo.enter_context(closing(Pool(say, request.keep, plan.image_archives)))
-            self.assignment = Assignment(plan=plan, out=self._output.directory, leases=self._pool.directory)
+            self.assignment = Assignment(plan=plan, out=self._output.drafts, leases=self._pool.directory)
             say(terminal.opening(self._output.results))
             self.begin(next(iter(plan.cells)))  # its cluster starts while the workers do
             self.close = undo.pop_all().close
@@ -135,19 +134,37 @@ class Run:
 
 
 def run_in_threads(
-    plan: Plan, scenarios: Mapping[str, Callable[[Stage], None]], workers: int, say: Callable[[str], None]
+    plan: Plan, scenarios: Mapping[str, Scenario], follows: Mapping[str, str], workers: int, say: Callable[[str], None]
 ) -> Finished:
-    """For scenarios of initlab's own, by the ids of their cells. Users' cases need the isolation of processes."""
+    """For scenarios of initlab's own, by the ids of their cells. Users' cases need the isolation of processes.
+
+    A cell that `follows` another comes next in the plan, and waits for it.
+    """
+    attempts: dict[str, tuple[Attempt, Future[Outcome]]] = {}
     running: dict[Future[Outcome], str] = {}
+
+    def carry_out(attempt: Attempt, cell_id: str) -> Outcome:
+        before = attempts.get(follows.get(cell_id, ""))
+        wait([before[1]] if before else [])
+        return attempt.run(scenarios[cell_id], before[0] if before else None)
+
     with closing(Run(plan, say)) as run, ThreadPoolExecutor(workers) as threads:
+        interrupted = False
         try:
             while run.dispatch.waiting or running:
                 while len(running) < workers and (cell_id := run.dispatch.take()):
                     run.begin(cell_id)
-                    running[threads.submit(Attempt(run.assignment, cell_id).run, scenarios[cell_id])] = cell_id
+                    attempt = Attempt(run.assignment, cell_id)
+                    attempts[cell_id] = attempt, threads.submit(carry_out, attempt, cell_id)
+                    running[attempts[cell_id][1]] = cell_id
                 for done in wait(running, return_when=FIRST_COMPLETED).done:
                     run.finish(running.pop(done), done.result())
+        except KeyboardInterrupt:
+            interrupted = True
         finally:
             with cancelling():
                 threads.shutdown()
-    return run.finished
+                for attempt, _ in attempts.values():  # one may have left its pods for a sequel that never ran
+                    with suppress(StagingError):
+                        attempt.close()
+    return replace(run.finished, interrupted=interrupted)

@@ -16,8 +16,12 @@ from ..node_ops.health import kubelet_starts
 from ..node_ops.node_watch import NodeWatch
 from ..node_ops.whole_node import WholeNode
 from ..verdicts.invariants import violations
+from ..waiting import scaled
 from .expectations import Expect
 from .plan import Cell
+
+# After a daemon is back, until the node has reported that it is Ready.
+_NODE_RECOVERY_SECONDS = 30
 
 
 class Stage:
@@ -58,16 +62,30 @@ class Stage:
         if self.watch:
             self.watch.look()
 
+    def require_node_stayed_ready(self) -> None:
+        """The controller manager marks the pods of a silent node unready. Only the case's outages may cause that."""
+        outages, given_up = self._node.outages if self._node else [], set[str]()
+        for pod in list(self.recorder.snapshots):
+            on_purpose = any(began <= pod.time <= ended + scaled(_NODE_RECOVERY_SECONDS) for began, ended in outages)
+            if pod.given_up_on and pod.uid not in given_up and not on_purpose:
+                raise StagingError(
+                    "The node was NotReady during the case, so its failed checks say nothing about the kubelet.",
+                    "If the machine is overloaded, lower -n or --max-clusters.",
+                )
+            (given_up.add if pod.given_up_on else given_up.discard)(pod.uid)
+
     def conclude(self) -> None:
         """Of a scenario that ran to its end."""
         if self._node:
             self._node.require_faults_took_effect()
-        failed, silenced_on_purpose = not all(check.passed for check in self.expect.checks), self._cell.needs.exclusive
-        if failed and not silenced_on_purpose and any(pod.given_up_on for pod in list(self.recorder.snapshots)):
-            raise StagingError(
-                "The node was NotReady during the case, so its failed checks say nothing about the kubelet.",
-                "If the machine is overloaded, lower -n or --max-clusters.",
-            )
+        if not all(check.passed for check in self.expect.checks):
+            self.require_node_stayed_ready()
         if self.expect.checks and self._cell.needs.invariants:  # invariants alone do not make a case
             for violation in violations(self.recorder.history()):
-                self.expect(violation.name, False, violation.detail)
+                self.expect.record(violation.name, False, violation.detail)
+
+    def another(self) -> "Stage":
+        """A second namespace on the same cluster. It goes when this one does."""
+        other = Stage(self.access, self._cell, [], keep=False)
+        self.undo.callback(other.undo.close)
+        return other

@@ -35,6 +35,7 @@ def broken_rules(checks: Sequence[Check]) -> frozenset[str]:
 
 class _Member:
     def __init__(self, stage: Stage, schedule: Schedule, name: str, steps: Sequence[Step], expect: Expect) -> None:
+        self._stage = stage
         self._steps, self._name, self._expect, self.mishap = list(steps), name, expect, ""
         self._variables: dict[str, Any] = {"apply": stage.apply, "node": stage.node, "expect": expect}
         self._variables[MANIFEST] = manifest_of(schedule, name)
@@ -64,7 +65,9 @@ class _Member:
     def result(self) -> Broken:
         if self._proxy:
             self._attempt(partial(self._proxy.require_every_rule_hit, self._name))
-        return self.mishap or broken_rules(self._expect.checks)
+        if broken := broken_rules(self._expect.checks):
+            self._attempt(self._stage.require_node_stayed_ready)
+        return self.mishap or broken
 
 
 def _advance(stage: Stage, members: Sequence[_Member], outages: Sequence[str]) -> None:

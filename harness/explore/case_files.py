@@ -1,4 +1,4 @@
-"""Write a finding as a case and its manifest."""
+"""A finding as the text of a case."""
 
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -6,11 +6,8 @@ from pathlib import Path
 
 import jinja2
 
-from ..engine.evidence import as_yaml
 from ..engine.plan import Needs
-from ..files import make_user_directory, write_atomically
 from ..verdicts.rules import RULES
-from .pods import manifest_of
 from .schedules import Schedule
 from .steps import Call, Step, script_of
 
@@ -54,10 +51,6 @@ def case_text(name: str, rule: str, schedule: Schedule) -> str:
     )
 
 
-def write(directory: Path, name: str, rule: str, schedule: Schedule) -> Path:
-    """`name` is the finding's id. Returns the case's file."""
-    make_user_directory(directory)
-    case = directory / f"test_{name.replace('-', '_')}.py"
-    write_atomically(directory / f"{name}.yaml", as_yaml([manifest_of(schedule, name)]), for_user=True)
-    write_atomically(case, case_text(name, rule, schedule), for_user=True)
-    return case
+def file_name(name: str) -> str:
+    """Of the case for the finding with this id."""
+    return f"test_{name.replace('-', '_')}.py"

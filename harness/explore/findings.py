@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from ..answers import Answer, combined, shown_if
 from ..kube.manifests import pod_spec
 from ..reports.messages import counted
 from ..verdicts.judging import Observation
@@ -21,6 +22,7 @@ class Unconfirmed(BaseModel):
     violates: str
     schedule: str
     target: str
+    why: str = "the time ran out"
 
 
 class Finding(BaseModel):
@@ -42,10 +44,13 @@ class Findings(BaseModel):
     unconfirmed: list[Unconfirmed] = []
 
     @property
-    def exit_status(self) -> int:
-        if any(each.bug is None for each in self.findings):
-            return 1
-        return 3 if self.missed >= self.schedules else 0
+    def judged_enough(self) -> bool:
+        return self.schedules > self.missed
+
+    @property
+    def answer(self) -> Answer:
+        unknown_bugs = (Answer.BROKEN for each in self.findings if each.bug is None)
+        return combined(*unknown_bugs, shown_if(self.judged_enough and not self.unconfirmed))
 
 
 def finding_id(rule: str, schedule: Schedule) -> str:
@@ -70,7 +75,7 @@ def summary(found: Findings) -> Iterator[str]:
             yield from (f"    {target}: {answer}" for target, answer in each.shows.items())
         yield f"  Case: {each.case}"
     for other in found.unconfirmed:
-        yield f"not confirmed for lack of time: {other.violates} on {other.target}\n  {other.schedule}"
+        yield f"not confirmed, as {other.why}: {other.violates} on {other.target}\n  {other.schedule}"
     new, bugs = sum(each.bug is None for each in found.findings), {each.bug for each in found.findings} - {None}
     yield (
         f"\n{counted(found.schedules, 'schedule')} gave {counted(len(found.findings), 'finding')}: {new} new, and "

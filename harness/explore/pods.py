@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..kube.manifests import BUSYBOX, Json
-from ..kube.pods import LEDGER
+from ..kube.pod_reader import LEDGER
 from .schedules import Container, Schedule
 
 GO = "/ledger/go"  # lets every container go on, for good

@@ -2,8 +2,9 @@
 
 import hashlib
 from dataclasses import astuple, dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from ..errors import StagingError
 from ..history import Role
 from ..verdicts.signatures import Action, FaultKind, Stage
 
@@ -18,6 +19,7 @@ _GATES = {
     "env-file": ("EnvFiles",),
     "pod-resources": ("PodLevelResources",),
 }
+_KNOWN_ACTIONS = get_args(Action)
 _ACTIONS = {
     "remove": "the exited {} is removed",
     "kill": "{} is killed",
@@ -65,6 +67,10 @@ class Fault:
     action: Action
     moment: Moment
     container: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.action not in _KNOWN_ACTIONS:
+            raise StagingError(f"There is no fault {self.action!r}.", f"The faults are {', '.join(_KNOWN_ACTIONS)}.")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Carry out a search: keep the machine busy with batches and confirmations until the time is up."""
 
 import math
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -13,11 +12,11 @@ from typing import Any
 
 from ..clusters.allowance import cores
 from ..engine.attempt import Attempt, Outcome
+from ..engine.evidence import as_yaml
 from ..engine.open_run import OpenRun
 from ..engine.plan import Cell, Matrix, Needs
 from ..engine.run import Finished
 from ..errors import InitlabError, StagingError, Unsupported
-from ..files import write_atomically
 from ..target import Target
 from ..verdicts.results import CaseEntry
 from ..verdicts.rules import RULES
@@ -27,7 +26,9 @@ from .agenda import Agenda
 from .batch import Broken, run_alone, run_together
 from .findings import CASES, FILE_NAME, Finding, Findings, Shows, Unconfirmed, finding_id, known_as
 from .generator import Offer, schedules
+from .pods import manifest_of
 from .schedules import Schedule
+from .shrinking import contains
 
 _LOG = "schedules.txt"
 _PODS_PER_NODE, _PODS_PER_CORE = 24, 40
@@ -88,6 +89,8 @@ class _Search:
         self._confirming: dict[tuple[str, Schedule], str] = {}
         self._batches = 0
         self._log: list[str] = []
+        self._doubts: dict[tuple[str, Schedule], Unconfirmed] = {}  # suspects that were run alone, and did not show
+        self._shown: list[tuple[str, Schedule]] = []
         self.found = Findings(seed=limits.seed)
 
     def _before(self, end: tuple[float, float]) -> bool:
@@ -152,6 +155,8 @@ class _Search:
             )
             self._log += [_log_line(cell.target, *each) for each in zip(batch, missed, strict=True)]
         self.found.schedules += sum(judged[len(batch) - new :])
+        if any(judged):
+            self._run.output.replace_earlier()
         elapsed, open_count = time.monotonic() - self._limits.began, len(self._agenda.suspects) + len(self._confirming)
         self._say(
             f"[{elapsed // 60:2.0f}:{int(elapsed % 60):02}] schedules: {self.found.schedules}, "
@@ -159,7 +164,7 @@ class _Search:
         )
 
     def _confirmed(self, rule: str, schedule: Schedule, job: _Job) -> None:
-        del self._confirming[rule, schedule]
+        target = self._confirming.pop((rule, schedule))
         outcomes: list[Outcome] = [future.result() for future in job.futures]
         smallest, shows, bugs = self._agenda.is_smallest(schedule), dict[str, Shows](), {}
         for cell, outcome in zip(job.cells, outcomes, strict=True):
@@ -172,14 +177,18 @@ class _Search:
             else:
                 self._agenda.refute(cell.target.id, rule, schedule)
         if not bugs:
-            self.found.missed += "unknown" in shows.values()
-            for cell in job.cells:
-                shutil.rmtree(self._run.directory / cell.evidence, ignore_errors=True)
+            why = "its run alone gave an error" if "unknown" in shows.values() else "it did not show alone"
+            self._doubts[rule, schedule] = Unconfirmed(violates=rule, schedule=str(schedule), target=target, why=why)
             return
-        name = finding_id(rule, schedule)
-        case = case_files.write(self._run.directory / CASES, name, rule, schedule)
+        self._shown.append((rule, schedule))
+        name, output = finding_id(rule, schedule), self._run.output
+        case = f"{CASES}/{case_files.file_name(name)}"
+        output.write(f"{CASES}/{name}.yaml", as_yaml([manifest_of(schedule, name)]))
+        output.write(case, case_files.case_text(name, rule, schedule))
         entry = CaseEntry(
-            story=case_files.story(rule, schedule), selector=str(case), feature_gates=job.cells[0].needs.feature_gates
+            story=case_files.story(rule, schedule),
+            selector=str(output.directory / case),
+            feature_gates=job.cells[0].needs.feature_gates,
         )
         self._run.store(entry, job.cells, outcomes, list(filter(None, bugs.values())), rule, also=list(RULES))
         bug = next(iter(bugs.values())) if all(bugs.values()) else None
@@ -188,7 +197,7 @@ class _Search:
                 id=name,
                 violates=rule,
                 bug=bug.id if bug else None,
-                case=f"{CASES}/{case.name}",
+                case=case,
                 schedule=str(schedule),
                 smallest=smallest,
                 shows=shows,
@@ -196,17 +205,23 @@ class _Search:
         )
         self._say(f"Found {name}: {f'the known bug {bug.id}' if bug else 'NEW'}")
 
+    def _is_explained(self, rule: str, suspect: Schedule) -> bool:
+        return any(rule == own and (contains(suspect, found) or contains(found, suspect)) for own, found in self._shown)
+
     def save(self) -> None:
         self.found.unconfirmed = [
-            Unconfirmed(violates=rule, schedule=str(schedule), target=target)
-            for (rule, schedule), target in (self._confirming | self._agenda.suspects).items()
+            *(doubt for pair, doubt in self._doubts.items() if not self._is_explained(*pair)),
+            *(
+                Unconfirmed(violates=rule, schedule=str(schedule), target=target)
+                for (rule, schedule), target in (self._confirming | self._agenda.suspects).items()
+            ),
         ]
-        write_atomically(self._run.directory / FILE_NAME, self.found.model_dump_json(indent=1) + "\n", for_user=True)
-        write_atomically(self._run.directory / _LOG, "".join(self._log), for_user=True)
+        self._run.output.write(FILE_NAME, self.found.model_dump_json(indent=1) + "\n")
+        self._run.output.write(_LOG, "".join(self._log))
 
     def carry_out(self) -> None:
         while self._before(_CLOSING):
-            while self._start_next():
+            while self._before(_CLOSING) and self._start_next():
                 pass
             if not self._jobs:
                 return
@@ -221,7 +236,7 @@ class _Search:
 
 def explore(matrix: Matrix, limits: Limits, say: Callable[[str], None]) -> tuple[Findings, Finished]:
     interrupted = False
-    with closing(OpenRun(matrix, owned=(FILE_NAME, CASES, _LOG))) as run, ThreadPoolExecutor(64) as threads:
+    with closing(OpenRun(matrix, also_written=(FILE_NAME, _LOG))) as run, ThreadPoolExecutor(64) as threads:
         search = _Search(run, threads, limits, say)
         try:
             search.carry_out()
@@ -229,6 +244,7 @@ def explore(matrix: Matrix, limits: Limits, say: Callable[[str], None]) -> tuple
             interrupted = True
         finally:
             search.save()
+            run.stop_clusters()
             with cancelling():
                 threads.shutdown()
-    return search.found, Finished(run.results, run.directory, "", interrupted)
+    return search.found, Finished(run.output.results, run.output.directory, "", interrupted)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from ..errors import StagingError
 from ..verdicts.rules import RULES
 from .pods import DRAINS, GO, gate
 from .schedules import READY, Fault, Moment, Schedule
@@ -223,8 +224,10 @@ class _Writer:
             self._steps.append(Outage(_OUTAGES[action], []))
         elif place is not None and action.startswith("fail-"):
             self._fail(action.removeprefix("fail-"), moment, place)
-        elif place is not None:
+        elif place is not None and action in ("kill", "remove"):
             (self._kill if action == "kill" else self._remove)(moment, place)
+        else:
+            raise StagingError(f"The fault {action} cannot be injected as it is given: {fault}.")
 
     def _write(self, fault: Fault) -> None:
         stage, place = fault.moment

@@ -7,7 +7,7 @@ from shlex import join, quote
 
 from ..history import History, Note
 from ..kube.manifests import Json, containers_of, pod_spec, unfitted
-from ..kube.pods import LEDGER
+from ..kube.pod_reader import LEDGER
 
 NAMESPACE = "initlab-export"
 

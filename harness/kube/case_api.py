@@ -4,6 +4,7 @@ from typing import Any
 
 from .api import Json
 from .namespace import Namespace
+from .pod_reader import PodReader
 from .recorder import request_action
 
 
@@ -20,7 +21,12 @@ class CaseApi:
 
     def _hide_secrets(self, value: Json) -> None:
         for each in value.get("items") or [] if value.get("kind") == "SecretList" else [value]:
-            self._namespace.recorder.add_secret(each)
+            self._namespace.recorder.secrets.learn(each | {"kind": "Secret"})
+
+    def _wait_reported(self, path: str) -> None:
+        for pod in [PodReader(self._namespace, uid) for uid in list(self._namespace.last_faults)]:
+            if path.rstrip("/").endswith("/pods") or pod.name in path.split("/"):
+                pod.wait_reported()
 
     def request(self, method: str, path: str, body: Json | None = None, **query: Any) -> Json:
         method, path = method.upper(), self._full(path)
@@ -29,6 +35,8 @@ class CaseApi:
             self._hide_secrets(body)
         if method != "GET":
             self._namespace.recorder.note("step", f"{method} {path}", action=request_action(method, path, body))
+        elif "pods" in path.split("/"):
+            self._wait_reported(path)
         answer = self._namespace.api.request(method, path, body, "application/json", **query)
         if of_secrets:
             self._hide_secrets(answer)

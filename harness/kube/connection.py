@@ -14,6 +14,33 @@ from ..errors import UsageError
 from .proxies import login_of, proxy_for
 
 _IDLE_CONNECTIONS = 32  # that are kept: many threads share one pool
+_LONGEST_WAIT = 30  # seconds, whatever Retry-After says
+
+
+class _Retry(urllib3.Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        return min(super().parse_retry_after(retry_after), _LONGEST_WAIT)
+
+
+# As kubectl does. A request that was refused for load has had no effect, so any may be sent again.
+_WHEN_ASKED = _Retry(
+    total=10,
+    connect=False,
+    read=False,
+    other=0,
+    redirect=False,
+    allowed_methods=None,
+    status_forcelist=[429],
+    backoff_factor=0.1,
+    backoff_max=2,
+    raise_on_status=False,
+)
+
+
+def _cause(error: Exception) -> str:
+    """PyYAML's own message may quote a token."""
+    mark = getattr(error, "problem_mark", None)
+    return f"line {mark.line + 1} is not valid YAML" if mark else str(error)
 
 
 class Connection:
@@ -29,9 +56,10 @@ class Connection:
             self.context: str = context or merged["current-context"]
             chosen = merged["contexts"].get_with_name(self.context)["context"]
             proxy_url = merged["clusters"].get_with_name(chosen["cluster"])["cluster"].safe_get("proxy-url")
+            self.tls, self.tls_name = self._tls(), self._settings.tls_server_name
         except (config.ConfigException, yaml.YAMLError, TypeError, AttributeError, ValueError, OSError) as error:
             raise UsageError(
-                f"Cannot use the kubeconfig {kubeconfig or Path('~/.kube/config')}: {error}",
+                f"Cannot use the kubeconfig {kubeconfig or Path('~/.kube/config')}: {_cause(error)}",
                 "Check --kubeconfig and --context with `kubectl config get-contexts`.",
             ) from error
         self.server: str = self._settings.host
@@ -41,25 +69,28 @@ class Connection:
 
     def headers(self) -> dict[str, str]:
         """Renews the token if it has expired."""
-        return {auth["key"]: auth["value"] for auth in self._settings.auth_settings().values()}
+        found = {auth["key"]: str(auth["value"]).strip() for auth in self._settings.auth_settings().values()}
+        if not all(value.isascii() and value.isprintable() for value in found.values()):
+            raise UsageError(
+                f"The token of the context {self.context} holds a line break or another character that no token has.",
+                "Copy it into the kubeconfig again, on one line.",
+            )
+        return found
 
-    def tls(self) -> dict[str, Any]:
-        """In the words of the `ssl` module."""
+    def _tls(self) -> ssl.SSLContext:
+        """From Python 3.13 the default refuses a CA with no key identifiers, as old clusters have. kubectl takes it."""
         settings = self._settings
-        return {
-            "cert_reqs": ssl.CERT_REQUIRED if settings.verify_ssl else ssl.CERT_NONE,
-            "check_hostname": bool(settings.verify_ssl),
-            "ca_certs": settings.ssl_ca_cert,
-            "certfile": settings.cert_file,
-            "keyfile": settings.key_file,
-            "server_hostname": settings.tls_server_name,
-        }
+        context = ssl.create_default_context(cafile=settings.ssl_ca_cert)
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        if not settings.verify_ssl:
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        if settings.cert_file:
+            context.load_cert_chain(settings.cert_file, settings.key_file)
+        return context
 
     def _pool(self) -> urllib3.PoolManager:
-        tls = self.tls()
-        options = {key: tls[key] for key in ("cert_reqs", "ca_certs", "server_hostname")}
-        options |= {"cert_file": tls["certfile"], "key_file": tls["keyfile"]}
-        options |= {"retries": False, "maxsize": _IDLE_CONNECTIONS}
+        options: dict[str, Any] = {"ssl_context": self.tls, "cert_reqs": self.tls.verify_mode}
+        options |= {"server_hostname": self.tls_name, "retries": _WHEN_ASKED, "maxsize": _IDLE_CONNECTIONS}
         if self.proxy.startswith("socks"):
             from urllib3.contrib.socks import SOCKSProxyManager
 

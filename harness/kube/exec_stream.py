@@ -21,7 +21,8 @@ BROKEN = (websocket.WebSocketException, ProxyError)
 
 def exchange(url: str, way: Connection, stdin: bytes) -> dict[int, bytearray]:
     """What came on each stream."""
-    options = {"sslopt": way.tls(), "subprotocols": ["v4.channel.k8s.io"], **websocket_options(way.proxy)}
+    tls = {"context": way.tls, "server_hostname": way.tls_name}
+    options = {"sslopt": tls, "subprotocols": ["v4.channel.k8s.io"], **websocket_options(way.proxy)}
     address, deadline = url.replace("http", "ws", 1), time.monotonic() + scaled(_SECONDS)
     streams = defaultdict[int, bytearray](bytearray)
     with closing(websocket.create_connection(address, scaled(_SECONDS), header=way.headers(), **options)) as connection:

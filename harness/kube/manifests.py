@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..documents import reader
@@ -17,6 +17,8 @@ BUSYBOX = "busybox:1.35"
 # Every container is given the pod's annotations at this path, for the sync proof in `Pod.settle`.
 SYNC_DIRECTORY = "/.initlab"
 SYNC_VOLUME = "initlab-sync"
+
+CANARY = "initlab-canary-"  # how the name of a canary pod begins
 
 
 def load(name: str | Path, directories: Sequence[Path]) -> list[Json]:
@@ -45,6 +47,20 @@ def pod_spec(manifest: Json) -> Json | None:
 
 def containers_of(spec: Json) -> list[Json]:
     return [*(spec.get("initContainers") or []), *(spec.get("containers") or [])]
+
+
+def volumes_of(*containers: Json) -> set[str]:
+    """The names of those that they mount."""
+    return {mount["name"] for container in containers for mount in container.get("volumeMounts", [])}
+
+
+def mounting(spec: Json, path: str) -> list[str]:
+    """The names of the containers that have this path in a volume."""
+    return [
+        container["name"]
+        for container in containers_of(spec)
+        if any(PurePosixPath(path).is_relative_to(each["mountPath"]) for each in container.get("volumeMounts", []))
+    ]
 
 
 def long_name(image: str) -> str:

@@ -10,6 +10,7 @@ from ..errors import StagingError
 from ..waiting import wait_until
 from . import manifests
 from .api import Api, ApiError, Json, group_path
+from .last_fault import LastFault
 from .pod_watch import PodWatch
 from .recorder import Recorder
 from .snapshots import Snapshot
@@ -19,6 +20,10 @@ T = TypeVar("T")
 OWNED_LABEL = "app.kubernetes.io/managed-by"
 
 _STOCK_GRACE_SECONDS = 30
+
+
+class NotMountedYet(StagingError):
+    """The pod has a volume at this path, but so far no container through which it can be reached."""
 
 
 class PodFiles(Protocol):
@@ -52,6 +57,9 @@ class Namespace:
         self._created: list[str] = []
         self.files: PodFiles | None = None
         self.broken: str | None = None
+        self.last_faults: dict[str, LastFault] = {}  # by the pod's uid
+        self.settled_faults: dict[str, dict[str, LastFault]] = {}  # those that each owner's controller has seen
+        self.kubelet_is_down = False  # on purpose
         metadata = {"name": self.name, "labels": {OWNED_LABEL: "initlab", **placement.labels}}
         api.request("POST", "/api/v1/namespaces", {"metadata": metadata})
         try:
@@ -88,8 +96,7 @@ class Namespace:
 
     def create(self, manifest: Json, *, dry_run: bool = False) -> Json:
         manifest = self.fit(manifest)
-        if manifest["kind"] == "Secret":
-            self.recorder.add_secret(manifest)
+        self.recorder.secrets.learn(manifest)
         if manifest["kind"] == "CronJob":  # batch/v1 serves it from 1.21, batch/v1beta1 until 1.24
             manifest["apiVersion"] = "batch/v1" if "CronJob" in self.api.resources("batch/v1") else "batch/v1beta1"
         if not self.applied:

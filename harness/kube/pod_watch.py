@@ -23,7 +23,7 @@ class PodWatch:
         threading.Thread(target=self._follow, daemon=True).start()
 
     def _open(self) -> Watch:
-        return self._api.watch(self._path, includeObject="Object", resourceVersion=self._version)
+        return self._api.watch(self._path, includeObject="Object", resourceVersion=self._version, allowWatchBookmarks=1)
 
     def _record(self, table: Json, deleted: bool) -> None:
         for row in table["rows"] or []:
@@ -35,7 +35,8 @@ class PodWatch:
                 for event in self._watch:
                     if event["type"] == "ERROR":
                         raise StagingError(event["object"].get("message", "no reason given"))
-                    self._record(event["object"], deleted=event["type"] == "DELETED")
+                    if event["type"] != "BOOKMARK":  # which only keeps the version fresh enough to resume from
+                        self._record(event["object"], deleted=event["type"] == "DELETED")
                     self._version = event["object"]["metadata"]["resourceVersion"]
                 if self._stopped.wait(0.2):
                     return

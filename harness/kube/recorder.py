@@ -10,8 +10,8 @@ from dataclasses import replace
 import allure
 import allure_commons
 
+from ..hiding.known import Secrets
 from ..history import Execution, History, Note, PodState
-from . import secret_data
 from .api import Json
 from .snapshots import Snapshot
 
@@ -33,18 +33,19 @@ class Recorder:
         self.executions: dict[str, Execution] = {}
         self.notes: list[Note] = []
         self.changed = threading.Event()
-        self.secrets: frozenset[str] = frozenset()
+        self.secrets = Secrets()
 
     @property
     def elapsed(self) -> float:
         return time.time() - self.began
 
-    def add_secret(self, secret: Json) -> None:
-        self.secrets |= secret_data.pieces_of(secret)
-
     def clean(self, text: str) -> str:
-        """All text enters the history, the checks and the evidence here: without Secrets, and fit to be stored."""
-        return secret_data.without(text, self.secrets).encode(errors="backslashreplace").decode()
+        """Text enters the history, the checks and the evidence here: without credentials, and fit to be stored."""
+        return self.secrets.hide(text).encode(errors="backslashreplace").decode()
+
+    def clean_own(self, text: str) -> str:
+        """The same for initlab's own sentences."""
+        return self.secrets.hide_in_own(text).encode(errors="backslashreplace").decode()
 
     def saw(self, snapshot: Snapshot) -> None:
         self.snapshots.append(snapshot)
@@ -54,14 +55,13 @@ class Recorder:
     def note(
         self, kind: str, text: str, pod: str = "", container: str = "", at: float = 0, action: Sequence[str] = ()
     ) -> None:
-        self.notes.append(
-            Note(at or time.time(), kind, self.clean(text), pod, container, tuple(map(self.clean, action)))
-        )
+        action = tuple(map(self.clean if action[:1] in (["exec"], ["request"]) else self.clean_own, action))
+        self.notes.append(Note(at or time.time(), kind, self.clean_own(text), pod, container, action))
 
     @contextmanager
     def step(self, text: str, pod: str = "", action: Sequence[str] = ()) -> Iterator[None]:
         self.note("step", text, pod, action=action)
-        with allure.step(self.clean(text)):
+        with allure.step(self.clean_own(text)):
             yield
 
     @contextmanager

@@ -20,7 +20,7 @@ def _deciding(rules: object, exit_code: int | None) -> list[Json]:
     return sound if exit_code is None else [rule for rule in sound if _matches(rule, exit_code)][:1]
 
 
-def is_restarted(policy: str, rules: object, exit_code: int) -> bool:
+def is_restarted(policy: str, rules: object, exit_code: int | None) -> bool:
     return bool(_deciding(rules, exit_code)) or policy == "Always" or (policy == "OnFailure" and exit_code != 0)
 
 

@@ -105,14 +105,21 @@ class Snapshot:
         lists = (self.object["status"].get(key, []) for key in ("initContainerStatuses", "containerStatuses"))
         return {status["name"]: status for statuses in lists for status in statuses}
 
+    def _ends(self, name: str) -> list[Json]:
+        states = (self._reported.get(name, {}).get(key, {}) for key in ("state", "lastState"))
+        return [state["terminated"] for state in states if state.get("terminated")]
+
+    @property
+    def ended_ids(self) -> set[str]:
+        return {end.get("containerID", "").rpartition("://")[2] for name in self._reported for end in self._ends(name)}
+
     def shows_a_run_of(self, name: str) -> bool:
         """A container that was only created has an id too, and one that could not be started has an end.
 
         Old kubelets give every container of a deleted pod an end, with no reason.
         """
-        ends = (self._reported.get(name, {}).get(key, {}).get("terminated") for key in ("state", "lastState"))
         return self.container(name).state == "running" or any(
-            end and end.get("reason") not in (None, *_NEVER_RAN) for end in ends
+            end.get("reason") not in (None, *_NEVER_RAN) for end in self._ends(name)
         )
 
     def container(self, name: str) -> ContainerStatus:

@@ -7,10 +7,11 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..errors import CommandError
-from ..waiting import poll
+from ..errors import CommandError, StagingError
+from ..history import Note
+from ..waiting import TimedOut, poll
 from .api import ApiError, Json
-from .manifests import SYNC_DIRECTORY, canary
+from .manifests import SYNC_DIRECTORY, canary, containers_of
 from .namespace import Namespace
 from .snapshots import Snapshot
 
@@ -36,12 +37,21 @@ def annotate(namespace: Namespace, path: str, token: str = "") -> None:
             raise
 
 
-def prove_kubelet_alive(namespace: Namespace) -> None:
-    """Have the kubelet run a canary pod from start to end, and report it."""
+def _require_kubelet(namespace: Namespace) -> None:
+    if namespace.kubelet_is_down:
+        raise StagingError(
+            "The case needs a report from the kubelet, and has it stopped.",
+            "Do this after the block of `kubelet_down`, or ask the runtime with `node.containers`.",
+        )
+
+
+def prove_kubelet_alive(namespace: Namespace, unless: Callable[[], object] = lambda: False) -> None:
+    """Have the kubelet run a canary pod from start to end, and report it. The wait ends early if `unless` holds."""
+    _require_kubelet(namespace)
     with namespace.recorder.step("run a canary pod"):
         uid = namespace.create(canary())["metadata"]["uid"]
         namespace.wait(
-            lambda: (pod := namespace.recorder.latest.get(uid)) and pod.phase == "Succeeded",
+            lambda: unless() or ((pod := namespace.recorder.latest.get(uid)) and pod.phase == "Succeeded"),
             "the kubelet to run a canary pod",
         )
 
@@ -54,10 +64,10 @@ def canary_job() -> Json:
 
 
 class PodSync:
-    """The proof for one pod. `read` reads a file in its volumes."""
+    """The proof for one pod. `read` reads a file in its volumes. The proof ends early if `unless` holds."""
 
-    def __init__(self, namespace: Namespace, uid: str, read: Callable[[str], str]) -> None:
-        self._namespace, self._uid, self._read = namespace, uid, read
+    def __init__(self, namespace: Namespace, uid: str, read: Callable[[str], str], unless: Callable[[], bool]) -> None:
+        self._namespace, self._uid, self._read, self._unless = namespace, uid, read, unless
         self._path = f"{namespace.path}/pods/{self._now.name}"
 
     @property
@@ -65,21 +75,59 @@ class PodSync:
         self._namespace.require_sound()
         return self._namespace.recorder.latest[self._uid]
 
-    def prove(self) -> None:
-        files = self._namespace.files
-        in_reach = not files or files.has_sync_volume(self._now)
-        if in_reach and all(self._can_echo() and self._echo() for _ in range(_SYNCS)):
-            return
+    def prove(self, after_fault: bool) -> None:
+        """While a postStart hook runs, the kubelet is syncing the pod. That is its turn, but for a later fault."""
+        _require_kubelet(self._namespace)
+        try:
+            if self._echoes():
+                return None
+        except TimedOut as error:
+            if hook := self._running_hook():
+                return self._prove_in_hook(hook, after_fault)
+            for held in (note for note in self._namespace.recorder.notes if self._is_held_by(note)):
+                cause = f"The kubelet has not synced pod {held.pod}. The CRI proxy was told to {held.text}."
+                raise StagingError(cause, "Release that rule first.") from error
+            raise
         if not self._now.terminating:  # otherwise there will be no further sync
             if not self._now.static_uid:
                 annotate(self._namespace, self._path)
-            poll(self._is_torn_down, self._longest_sync_period(), 0.5)
+            poll(lambda: self._unless() or self._is_torn_down(), self._longest_sync_period(), 0.5)
+        if not self._unless():
+            prove_kubelet_alive(self._namespace, self._unless)
+        return None
+
+    def _is_held_by(self, note: Note) -> bool:
+        return note.pod == self._now.name and note.action == ("cri-proxy",) and not note.text.startswith("fail")
+
+    def _prove_in_hook(self, container: str, after_fault: bool) -> None:
         prove_kubelet_alive(self._namespace)
+        if after_fault:
+            raise StagingError(
+                f"The kubelet cannot have seen the fault: it is still waiting for the postStart hook of {container}.",
+                "Let the hook end first.",
+            )
+
+    def _running_hook(self) -> str | None:
+        """The kubelet reports a container as running only once its postStart hook has ended."""
+        pod = self._now
+        hooked = {
+            each["name"] for each in containers_of(pod.object["spec"]) if "postStart" in each.get("lifecycle", {})
+        }
+        for run in list(self._namespace.recorder.executions.values()):
+            is_running = run.pod_uid == pod.uid and run.started and not (run.finished or run.removed)
+            if is_running and run.container in hooked and pod.container(run.container).id != run.id:
+                return run.container
+        return None
+
+    def _echoes(self) -> bool:
+        files = self._namespace.files
+        in_reach = not files or files.has_sync_volume(self._now)
+        return bool(in_reach) and all(self._can_echo() and self._echo() for _ in range(_SYNCS))
 
     def _can_echo(self) -> bool:
         now = self._now
         readable = self._namespace.files or any(status.state == "running" for status in now.containers.values())
-        return bool(readable) and not (now.finished or now.static_uid or now.terminating)
+        return bool(readable) and not (now.finished or now.static_uid or now.terminating or self._unless())
 
     def _echo(self) -> bool:
         """One sync: change an annotation, and see it arrive in the pod's volume. False if the pod ends."""

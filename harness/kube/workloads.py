@@ -6,6 +6,7 @@ from typing import Self
 
 from ..waiting import holds
 from .api import Json
+from .last_fault import LastFault
 from .namespace import Namespace
 from .pods import Pod
 from .snapshots import Snapshot
@@ -27,8 +28,16 @@ class Workload:
         self.name: str = created["metadata"]["name"]
         self._uid: str = created["metadata"]["uid"]
         self._path = f"{namespace.collection(created)}/{self.name}"
+        self._settled = namespace.settled_faults.setdefault(self._uid, {})
+
+    def _faults(self) -> dict[str, LastFault]:
+        faults = self._namespace.last_faults
+        return {pod.uid: faults[pod.uid] for pod in self.pods if pod.uid in faults} if faults else {}
 
     def get(self) -> Json:
+        """After a fault on one of its pods, this waits until its controller has had a turn."""
+        if any(fault is not self._settled.get(uid) for uid, fault in self._faults().items()):
+            self.settle()
         return self._namespace.api.get(self._path)
 
     @property
@@ -44,7 +53,7 @@ class Workload:
 
     @property
     def snapshots(self) -> list[Snapshot]:
-        return [pod.now for pod in self.pods]
+        return [pod.last_seen for pod in self.pods]
 
     def wait_pod(self) -> Pod:
         return self._namespace.wait(lambda: self.pods, f"{self.name} to make a pod")[0]
@@ -54,14 +63,21 @@ class Workload:
             self._namespace.wait(lambda: holds(condition(), f"The wait for {what}"), what, timeout, _POLL_SECONDS)
         return self
 
+    def prompt_sync(self) -> bool:
+        for pod in self.pods:
+            pod.prompt_sync()
+        annotate(self._namespace, self._path)
+        return True
+
     def settle(self) -> Self:
         """Prove that the kubelet has synced its live pods, and that its controller has had its turn since.
 
         The annotation also spares old Job controllers a race in which they lose the timer of a deadline
         (Kubernetes issue 107226). That has nothing to do with init containers, and would make verdicts flip.
         """
+        self._settled.update(self._faults())
         for pod in self.pods:
-            if not (pod.now.finished or pod.deleted):
+            if not (pod.last_seen.finished or pod.deleted):
                 pod.settle()
         with self._namespace.recorder.step("prove that the controller manager has had its turn"):
             annotate(self._namespace, self._path)

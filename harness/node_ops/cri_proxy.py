@@ -14,7 +14,9 @@ from typing import Literal
 import grpc
 
 from ..errors import StagingError
+from ..kube.manifests import CANARY
 from ..kube.namespace import Namespace
+from ..kube.pod_reader import PodReader
 from .cri_channels import listen_on_node, open_channel
 from .cri_schema import as_dict, message
 from .runtime import CONTAINER_NAME, NAMESPACE, POD_NAME, RuntimeClient
@@ -33,6 +35,7 @@ class Rule:
     _namespace: Namespace
     pod: str = ""  # how the names of the pods that it is for begin
     hits: int = 0
+    _hit_pod: str = ""
     _released: threading.Event = field(default_factory=threading.Event)
 
     def __str__(self) -> str:
@@ -40,6 +43,9 @@ class Rule:
 
     def wait_hit(self) -> None:
         self._namespace.wait(lambda: self.hits, f"a call that matches the rule: {self}")
+        for pod in self._namespace.recorder.latest.values() if self.action == "fail" else ():
+            if pod.name == self._hit_pod:
+                PodReader(self._namespace, pod.uid).after_fault()
 
     def release(self) -> None:
         """Let the calls go on that the rule holds, and match no more."""
@@ -111,7 +117,7 @@ class CriProxy(grpc.GenericRpcHandler):
     def _match(self, call: str, request: bytes) -> Rule | None:
         rules = [each for each in self._rules if each.call == call and not each._released.is_set()]
         subject = self._subject(call, request) if rules else None
-        if subject is None:
+        if subject is None or subject[0].startswith(CANARY):
             return None
         pod, container = subject
         with self._lock:
@@ -119,6 +125,7 @@ class CriProxy(grpc.GenericRpcHandler):
                 if pod.startswith(rule.pod) and rule.container in (None, container) and rule.hits != rule.times:
                     if not rule.hits:
                         self._namespace.recorder.note("fault", str(rule), pod, container, action=["cri-proxy"])
+                    rule._hit_pod = pod
                     rule.hits += 1
                     return rule
         return None
@@ -132,6 +139,8 @@ class CriProxy(grpc.GenericRpcHandler):
         wanted = message("ById").FromString(request).id
         with suppress(StagingError):  # the runtime is down, as the call is about to find
             if call in _SANDBOX_CALLS:
-                return next((("", "") for each in self._runtime.sandboxes(own) if each.id == wanted), None)
+                names = {pod.node_uid: pod.name for pod in self._namespace.recorder.latest.values()}
+                sandboxes = (each for each in self._runtime.sandboxes(own) if each.id == wanted)
+                return next(((names.get(each.pod_uid, ""), "") for each in sandboxes), None)
             return next(((c.pod_name, c.name) for c in self._runtime.containers(own) if c.id == wanted), None)
         return None

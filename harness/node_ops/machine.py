@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..kube.pods import MOST_BYTES, READ_SCRIPT, too_large
+from ..kube.pod_reader import MOST_BYTES, READ_SCRIPT, text_of_file
 from .namespace_shell import NamespaceShell
 from .runtime import RuntimeClient
 from .services import Services
@@ -33,9 +33,7 @@ def read_file(shell: Shell, path: str) -> str:
             content = shell.read(path, MOST_BYTES + 1)
     if content is None:
         content = shell.run(["sh", "-c", READ_SCRIPT, "sh", path])
-    if len(content) > MOST_BYTES:
-        raise too_large(path)
-    return content.decode(errors="replace")
+    return text_of_file(path, content)
 
 
 def exists(shell: Shell, path: str) -> bool:

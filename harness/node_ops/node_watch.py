@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 
 from ..errors import StagingError
 from ..history import Execution
-from ..kube.manifests import SYNC_DIRECTORY, SYNC_VOLUME
-from ..kube.namespace import Namespace
+from ..kube.manifests import SYNC_DIRECTORY, SYNC_VOLUME, mounting
+from ..kube.namespace import Namespace, NotMountedYet
 from ..kube.restart_rules import restarts_all
 from ..kube.snapshots import Snapshot
 from .health import Health
@@ -119,7 +119,8 @@ class NodeWatch:
         if not found and path.startswith(SYNC_DIRECTORY):  # the pod has no container yet
             found = _USUAL_SYNC_VOLUME.format(pod.node_uid) + path.removeprefix(SYNC_DIRECTORY)
         if not found:
-            raise StagingError(f"No container of pod {pod.name} has mounted a volume that holds {path}.")
+            kind = NotMountedYet if mounting(pod.object["spec"], path) else StagingError
+            raise kind(f"No container of pod {pod.name} has mounted a volume that holds {path}.")
         return found
 
     def _on_node(self, pod: Snapshot, path: str) -> str | None:

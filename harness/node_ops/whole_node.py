@@ -1,6 +1,7 @@
 """The `node` fixture. To the faults on a case's own containers it adds those that need the node to itself."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..errors import StagingError, Unsupported
 from ..kube.api import Json
 from ..kube.applying import Manifest
+from ..kube.last_fault import change_of
 from ..kube.manifests import canary
 from ..kube.namespace import Namespace
 from ..kube.pods import Pod
@@ -40,6 +42,7 @@ class WholeNode(Node):
         self._machine, self._load, self._exclusive = machine, load, exclusive
         self._node_name = namespace.placement.node_name
         self._static_pods: list[str] = []
+        self.outages: list[tuple[float, float]] = []  # from when to when the case had a daemon down
         self._proxy: CriProxy | None = None
         self._device_plugin: DevicePlugin | None = None
 
@@ -62,6 +65,7 @@ class WholeNode(Node):
                 return False
             return True
 
+        began = time.time()
         with self._watch.health.excusing(name):
             try:
                 services.switch(name, on=False)
@@ -70,27 +74,44 @@ class WholeNode(Node):
             finally:
                 services.switch(name, on=True)
             self._namespace.wait(is_back, f"{name} to come back", every=0.2)
+        self.outages.append((began, time.time()))
 
     def _ask_kubelet(self) -> None:
         self._namespace.api.text(f"/api/v1/nodes/{self._node_name}/proxy/healthz")
 
     @contextmanager
+    def _kubelet_stopped(self) -> Iterator[None]:
+        for pod in self._pods():
+            pod.before_fault()
+        with self._down("kubelet", self._ask_kubelet):
+            self._namespace.kubelet_is_down = True
+            try:
+                yield
+            finally:
+                self._namespace.kubelet_is_down = False
+            for pod in self._pods():
+                pod.after_fault(change_of(pod.last_seen))
+
+    @contextmanager
     def kubelet_down(self) -> Iterator[None]:
         """The kubelet is stopped while the body runs, and answers again when it has ended."""
-        with self._down("kubelet", self._ask_kubelet):
+        with self._kubelet_stopped():
             self._recorder.note("fault", "stop the kubelet", action=["service", "stop", "kubelet"])
             yield
             self._recorder.note("step", "start the kubelet", action=["service", "start", "kubelet"])
 
     def restart_kubelet(self) -> None:
         action = ["service", "restart", "kubelet"]
-        with self._recorder.fault("restart the kubelet", action=action), self._down("kubelet", self._ask_kubelet):
+        with self._recorder.fault("restart the kubelet", action=action), self._kubelet_stopped():
             pass
 
     def restart_runtime(self) -> None:
         """Containers go on running meanwhile."""
         name = self._machine.runtime_name
-        with self._recorder.fault(f"restart {name}", action=["service", "restart", name]):
+        with (
+            self._disturbing(self._pods()),
+            self._recorder.fault(f"restart {name}", action=["service", "restart", name]),
+        ):
             self._bounce_runtime()
 
     def _bounce_runtime(self) -> None:
@@ -100,7 +121,7 @@ class WholeNode(Node):
     def reboot(self) -> None:
         """A reboot as the kubelet finds it afterwards: itself and the runtime new, and the case's sandboxes dead."""
         action = ["reboot", self._machine.runtime_name]
-        with self._recorder.fault("reboot the node", action=action), self._down("kubelet", self._ask_kubelet):
+        with self._recorder.fault("reboot the node", action=action), self._kubelet_stopped():
             self._stop_sandboxes({NAMESPACE: self._namespace.name})
             self._bounce_runtime()
 

@@ -75,6 +75,9 @@ class Controller:
                 items[:] = self._selection.completed(items, ours, cells)
             chosen = {item: cells[item.nodeid] for item in items if item.nodeid in cells}
             cases = {cell.case: describe(item, cell) for item, cell in chosen.items()}
+            named = self._selection.names if self._selection and self._matrix.only is None else set()
+            for name, entry in cases.items():
+                entry.named = name.partition("[")[0] in named
             ordered = in_starting_order({item.nodeid: cell for item, cell in chosen.items()})
             self._plan = Plan(matrix=self._matrix, cases=cases, cells=ordered)
 

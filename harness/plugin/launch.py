@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import pytest
 
+from ..clusters.registry import ClusterDir
 from ..engine.plan import Matrix
 from ..engine.run import Finished
 from ..errors import StagingError, UsageError
@@ -48,7 +49,11 @@ def launch(matrix: Matrix, selection: Selection, say: Callable[[str], None], wor
     argv += [str(bundled("cases"))] if selection.names or selection.required or not directories else []
     os.environ.pop("PYTEST_ADDOPTS", None)
     controller, mishaps = Controller(matrix, say, selection), _Mishaps()
-    status = pytest.main(argv, plugins=[controller, mishaps])
+    scratch = ClusterDir("run")  # pytest's own place in /tmp may be another user's
+    try:
+        status = pytest.main([*argv, f"--basetemp={scratch.directory / 'pytest'}"], plugins=[controller, mishaps])
+    finally:
+        scratch.remove()
     for compiled in (directory / "__pycache__" for directory in directories):
         give_to_sudo_user(compiled, *compiled.glob("*"))
     if mishaps.unloadable:

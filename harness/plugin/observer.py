@@ -12,8 +12,9 @@ from _pytest.runner import runtestprotocol
 
 from ..engine.attempt import Assignment, Attempt
 from ..engine.pool import stack_file
+from ..engine.results_directory import ALLURE
 from ..errors import InitlabError, StagingError, Unsupported, explain
-from ..kube.secret_data import HIDDEN
+from ..hiding.known import HIDDEN
 from ..reports.messages import printable
 from ..verdicts.judging import Judgement, is_unacceptable
 from ..waiting import scaled, set_scale
@@ -41,7 +42,7 @@ class Observer:
         self._earlier_threads: set[threading.Thread] = set()
         set_scale(self._request.timeout_scale)
         self._entries = AllureEntries()
-        plug_in(config, self._entries, assignment.out / "allure-results")
+        plug_in(config, self._entries, assignment.out / ALLURE)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:

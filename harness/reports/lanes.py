@@ -6,8 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ..history import Execution, History, Note, PodState
-
-_CANARY_PODS = "initlab-canary-"
+from ..kube.manifests import CANARY
 
 
 @dataclass
@@ -108,10 +107,10 @@ def _pod(name: str, history: History) -> PodLanes:
 
 def chart(history: History) -> Chart | None:
     """`None` if the history has no pod."""
-    names = dict.fromkeys(state.pod for state in history.states if not state.pod.startswith(_CANARY_PODS))
+    names = dict.fromkeys(state.pod for state in history.states if not state.pod.startswith(CANARY))
     if not (pods := [_pod(name, history) for name in names]):
         return None
-    faults = sorted((fault for fault in history.faults if not fault.pod.startswith(_CANARY_PODS)), key=lambda f: f.time)
+    faults = sorted((fault for fault in history.faults if not fault.pod.startswith(CANARY)), key=lambda f: f.time)
     times = [history.ended, *(fault.time for fault in faults), *(pod.phases[0].start for pod in pods)]
     times += [time for pod in pods for lane in pod.lanes for run in lane.runs for time in (run.start, run.end)]
     return Chart(min(times), max(times), pods, faults, bool(history.executions))

@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from ..answers import Answer
 from ..verdicts.comparing import Change
 from ..verdicts.results import Result, Results
 from . import changes
@@ -55,7 +56,7 @@ def summary(results: Results, directory: Path, width: int) -> Text:
 
 
 def ending(verdict: Headline) -> Text:
-    text = Text(verdict.text, STYLES[{0: "pass", 1: "fail"}.get(verdict.status, "error")])
+    text = Text(verdict.text, STYLES[{Answer.HOLDS: "pass", Answer.BROKEN: "fail"}.get(verdict.answer, "error")])
     lines = [f"{WORDS[each.state]:<10}  {each.case} on {each.target}" for each in verdict.cells]
     if lines[_MOST_CELLS + 1 :]:
         lines[_MOST_CELLS:] = [f"and {len(lines) - _MOST_CELLS} more"]

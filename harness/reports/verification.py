@@ -1,5 +1,6 @@
 """The answer of `initlab verify`, in words."""
 
+from ..answers import Answer
 from ..verdicts.results import Results
 from ..verdicts.verifying import Verification
 from .columns import runtimes
@@ -7,7 +8,11 @@ from .messages import counted, printable
 
 _QUESTIONS = ("Did the bug show on stock?", "Is it gone with the candidate?", "Did any other case get worse?")
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}
-_CONCLUSIONS = {0: "The fix is verified.", 1: "The fix is NOT verified.", 3: "The fix could not be verified."}
+_CONCLUSIONS = {
+    Answer.HOLDS: "The fix is verified.",
+    Answer.BROKEN: "The fix is NOT verified.",
+    Answer.NOT_SHOWN: "The fix could not be verified.",
+}
 
 
 def _side(role: str, results: Results, target: str) -> str:
@@ -30,4 +35,4 @@ def verification_text(results: Results, stock: str, candidate: str, found: Verif
     lines = [_side("Stock", results, stock), _side("Candidate", results, candidate), ""]
     for question, answer, details in zip(_QUESTIONS, found.answers, reasons, strict=True):
         lines += [f"{question:<32}{_ANSWERS[answer]}", *(f"    {each}" for each in details)]
-    return printable("\n".join([*lines, "", _CONCLUSIONS[found.exit_status]]) + "\n")
+    return printable("\n".join([*lines, "", _CONCLUSIONS[found.answer]]) + "\n")

@@ -120,8 +120,10 @@ def entries() -> list[str]:
 
 def sweep(name: str) -> int:
     """Remove what no other process is building from `partial` or `store`. Returns the count."""
-    removed = 0
+    removed, ours = 0, {lock.name for lock in directory("locks").iterdir()}
     for path in directory(name).iterdir():
+        if path.name not in ours and not (path / _INVENTORY).exists():  # INITLAB_CACHE may name a directory in use
+            continue
         try:
             with _lock(path.name).acquire(blocking=False):
                 shutil.rmtree(path)

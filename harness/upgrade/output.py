@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..answers import Answer, shown_if
 from ..documents.reader import Json
 from ..documents.source_text import shown
 from ..reports.messages import counted
@@ -20,6 +21,12 @@ class Report:
     to: str | None
     workloads: int | None  # `None` if none were given
     entries: Sequence[Entry]
+    unread: Sequence[str]  # why there may be more workloads
+
+    def answer(self, *, strict: bool) -> Answer:
+        if strict and self.newly_exposed:
+            return Answer.BROKEN
+        return shown_if(not self.unread and (self.workloads or not strict))
 
     @property
     def newly_exposed(self) -> set[str]:
@@ -65,6 +72,9 @@ def as_text(report: Report) -> Iterator[str]:
         exposed = report.newly_exposed if report.to else {name for entry in report.entries for name in entry.exposed}
         which = "a new bug" if report.to else "a known bug"
         yield f"Exposed to {which}: {len(exposed)} of {counted(report.workloads, 'workload')}."
+    if report.workloads == 0:
+        yield "There is no workload to judge. Check the namespace and the context."
+    yield from (f"The report is incomplete. {shown(each)}" for each in report.unread)
 
 
 def as_json(report: Report) -> Json:
@@ -76,4 +86,10 @@ def as_json(report: Report) -> Json:
         for entry in report.entries
     ]
     nodes = [each._replace(version=_version(each.version))._asdict() for each in report.stacks]
-    return {"format": FORMAT, "from": nodes, "to": report.to and _version(report.to), "bugs": bugs}
+    return {
+        "format": FORMAT,
+        "from": nodes,
+        "to": report.to and _version(report.to),
+        "bugs": bugs,
+        "unread": report.unread,
+    }

@@ -1,13 +1,13 @@
 """The nodes and workloads to report on: from flags and files, or from a live cluster that is only read."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 from ..diagnose.sources import LiveCluster
-from ..documents import bundles, reader
 from ..documents.reader import Document
 from ..errors import StagingError, UsageError
 from ..kube.api import ApiError
+from ..pod.objects import Entry, Objects, entry_of
+from ..pod.sources import documents_in_all_of
 from ..supply import versions
 from .changes import NEWEST_PATCH, Stack
 
@@ -26,23 +26,30 @@ def version_of(typed: str, say: Callable[[str], None]) -> str:
     return f"{version}.{NEWEST_PATCH}"
 
 
-def in_files(paths: Sequence[str]) -> Iterator[Document]:
-    for path in paths:
-        if not bundles.is_bundle(path):
-            yield from reader.read(path)
-            continue
-        for name, stream in bundles.files(path):
-            if name.endswith((".yaml", ".yml", ".json")):
-                yield from reader.read_stream(name, stream, dump=False)
+def in_files(paths: Sequence[str], unread: list[str]) -> list[Entry]:
+    objects = Objects(document for path in dict.fromkeys(paths) for document in documents_in_all_of(path))
+    unread += (each.text for each in objects.left_out if each.has_init_containers)
+    return objects.workloads
 
 
-def in_cluster(cluster: LiveCluster) -> Iterator[Document]:
-    """With no right to list a controller's objects, its pods count for their nearest owner."""
-    yield from cluster.listing("Pod")
+def _controllers(cluster: LiveCluster, kind: str, group: str) -> Iterator[Document]:
+    try:
+        yield from cluster.listing(kind, group)
+    except ApiError as error:
+        if (error.status, kind) != (404, "CronJob"):
+            raise
+        yield from cluster.listing(kind, "batch/v1beta1")  # before 1.21
+
+
+def in_cluster(cluster: LiveCluster, unread: list[str]) -> Iterator[Entry]:
+    """The pods of a controller that cannot be listed count for their nearest owner. One with no pods is not seen."""
+    yield from map(entry_of, cluster.listing("Pod"))
     for group, kinds in _CONTROLLERS.items():
         for kind in kinds:
-            with suppress(ApiError):
-                yield from cluster.listing(kind, group)
+            try:
+                yield from map(entry_of, _controllers(cluster, kind, group))
+            except ApiError as error:
+                unread.append(f"The {kind}s could not be listed ({error.status}): {error.message}")
 
 
 def stacks_of(cluster: LiveCluster) -> list[Stack]:

@@ -1,31 +1,18 @@
-"""Find the pod templates among objects of any kind, by their shape."""
+"""The pods that a user's objects stand for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic import BaseModel
 
-from ..documents.reader import Document, Json
+from ..documents.reader import Json
+from ..pod.objects import Entry
 
 
 class _Spec(BaseModel):
     containers: list[Json]
     initContainers: list[Json] | None = None
     restartPolicy: str | None = None
-
-
-class _Owner(BaseModel):
-    kind: str
-    name: str
-
-
-class _Metadata(BaseModel):
-    name: str | None = None
-    generateName: str | None = None
-    namespace: str | None = None
-    annotations: Json | None = None
-    ownerReferences: list[_Owner] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,28 +22,21 @@ class Workload:
     static: bool
 
 
-def _specs(value: Any) -> Iterator[Json]:
-    if isinstance(value, dict) and isinstance(value.get("containers"), list):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _specs(each)
-
-
-def workloads(documents: Iterable[Document]) -> list[Workload]:
+def workloads(entries: Iterable[Entry]) -> list[Workload]:
     """A pod counts for its topmost owner, so that a sidecar which a webhook injected counts too."""
     found, owners = [], dict[str, str]()
-    for document in (each for each in documents if each.kind != "CustomResourceDefinition"):
-        if not (specs := list(_specs(document.object.get("spec")))):
-            continue
-        meta = document.shaped(_Metadata, document.object.get("metadata") or {}, "metadata")
-        namespace = meta.namespace or "default"
-        name = f"{namespace}/{document.kind}/{meta.name or meta.generateName or ''}"
-        static = "kubernetes.io/config.mirror" in (meta.annotations or {})
-        if meta.ownerReferences and not static:
-            owners[name] = f"{namespace}/{meta.ownerReferences[0].kind}/{meta.ownerReferences[0].name}"
-        retired = document.kind == "ReplicaSet" and document.object["spec"].get("replicas") == 0
-        found += [(name, document.shaped(_Spec, spec, "spec").model_dump(), static) for spec in specs if not retired]
+    for entry in entries:
+        metadata = entry.metadata
+        namespace = metadata.namespace or "default"
+        name = f"{namespace}/{entry.kind}/{metadata.name or metadata.generate_name}"
+        static = "kubernetes.io/config.mirror" in metadata.annotations
+        if metadata.owner_references and not static:
+            owners[name] = f"{namespace}/{metadata.owner_references[0].kind}/{metadata.owner_references[0].name}"
+        for each in () if entry.is_retired else entry.specs:
+            spec = each.spec if each.template else {"containers": [{}]} | each.spec  # an operator adds the app
+            found.append(
+                (name, entry.document.shaped(_Spec, spec, f"{each.path}.spec".lstrip(".")).model_dump(), static)
+            )
 
     def topmost(name: str) -> str:
         for _ in range(len(owners)):  # owners may form a circle

@@ -1,6 +1,7 @@
 """What changed since a baseline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from ..errors import UsageError
@@ -34,6 +35,7 @@ class Change(NamedTuple):
     target: str
     before: Tally | None
     after: Tally | None
+    lost: bool = False  # the baseline shows something here, these results do not, and the user has not excused that
 
 
 def _alike(targets: dict[str, TargetEntry], model: TargetEntry, likeness: Callable[[TargetEntry], object]) -> list[str]:
@@ -80,17 +82,25 @@ def _kind(before: Tally | None, after: Tally) -> Kind | None:
     return None if before.verdicts == after.verdicts else "changed"
 
 
-def compare(baseline: Results, now: Results) -> list[Change]:
+def compare(baseline: Results, now: Results, may_be_missing: Sequence[str] = ()) -> list[Change]:
+    """`may_be_missing` has globs for cases, targets and versions."""
+
+    def change(kind: Kind, case: str, target: str, before: Tally | None, after: Tally | None) -> Change:
+        names = (case, target, *((before.target, baseline.targets[before.target].kubernetes) if before else ()))
+        excused = any(name == glob or fnmatchcase(name, glob) for name in names for glob in may_be_missing)
+        missing = before and before.state != "skipped" and (after is None or after.state == "skipped")
+        return Change(kind, case, target, before, after, bool(missing) and not excused)
+
     pairs, unmatched = counterparts(baseline, now), baseline.tallies()
     changes, compared = [], False
     for (case, target), after in now.tallies().items():
         before = unmatched.pop((case, pairs[target]), None) if target in pairs else None
         compared |= bool(before and before.results)
         if kind := _kind(before, after):
-            changes.append(Change(kind, case, target, before, after))
+            changes.append(change(kind, case, target, before, after))
     if not compared:
         raise UsageError(
             "The baseline has no finished cell in common with these results.",
             "Compare runs of the same cases, with the same runtime, provider and kubelet settings.",
         )
-    return changes + [Change("gone", case, target, before, None) for (case, target), before in unmatched.items()]
+    return changes + [change("gone", case, target, before, None) for (case, target), before in unmatched.items()]

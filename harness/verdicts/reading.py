@@ -15,9 +15,6 @@ from .results import FILE_NAME, FORMAT, Planned, Result, Results
 # A result takes about 2 kB, so a thousand cells repeated fifty times fit.
 MAX_BYTES = 100_000_000
 
-# Downloaded CI artifacts put a directory or two around each result. Deeper lies somebody's whole disk.
-_MAX_DEPTH = 4
-
 _NAME_ONE = f"Name the --out directory of a run, or the {FILE_NAME} in it."
 _GET_AGAIN = "Copy or download it again, or repeat the run."
 
@@ -89,13 +86,15 @@ def _inconsistencies(results: Results) -> Iterator[str]:
         yield f'the bug {bug!r} is not among its "bugs"'
 
 
-def _files_under(directory: Path, depth: int) -> Iterator[Path]:
-    if (directory / FILE_NAME).exists():
+def _files_under(directory: Path, visited: set[Path]) -> Iterator[Path]:
+    if (real := directory.resolve()) in visited:
+        return
+    visited.add(real)
+    if is_run := (directory / FILE_NAME).exists():
         yield directory / FILE_NAME
-    elif depth:
-        for child in sorted(directory.iterdir()):
-            if child.is_dir() and not child.is_symlink():
-                yield from _files_under(child, depth - 1)
+    for child in sorted(directory.iterdir()):
+        if child.is_dir() and not (is_run and child.name == "evidence"):
+            yield from _files_under(child, visited)
 
 
 def find(paths: Iterable[Path]) -> list[Path]:
@@ -105,13 +104,20 @@ def find(paths: Iterable[Path]) -> list[Path]:
         try:
             if not path.exists():
                 raise UsageError(f"There is no file or directory {path}.", _NAME_ONE)
-            files = list(_files_under(path, _MAX_DEPTH)) if path.is_dir() else [path]
+            files = list(_files_under(path, set())) if path.is_dir() else [path]
         except OSError as error:
             raise UsageError(f"Cannot look into {error.filename}: {error.strerror}.", _NAME_ONE) from error
         if not files:
-            raise UsageError(f"There is no {FILE_NAME} in {path} or {_MAX_DEPTH} directories below it.", _NAME_ONE)
+            raise UsageError(f"There is no {FILE_NAME} in {path} or below it.", _NAME_ONE)
         found += [file.parent.resolve() / file.name for file in files]
     return list(dict.fromkeys(found))
+
+
+def apart(present: list[Path], past: list[Path]) -> tuple[list[Path], list[Path]]:
+    """The files of a run and of its baseline. If one lies in the other's directory, it is no part of the other."""
+    if set(past) < set(present):
+        return [file for file in present if file not in past], past
+    return present, [file for file in past if file not in present] if set(present) < set(past) else past
 
 
 def read_shards(paths: Iterable[Path]) -> tuple[dict[str, Results], Path]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ..answers import Answer, combined, shown_if
 from ..files import write_atomically
 from ..target import CgroupMode, KubeletSettings
 from .judging import Check, Observed, Verdict, is_unacceptable
@@ -44,12 +45,14 @@ class TargetEntry(_Stored):
     runtime_variant: str = ""  # what was asked for besides the runtime's name, such as @1.7+crun
     runtime_dir: str | None = None
     runtime_dir_sha256: str | None = None
+    cannot_run: str | None = None  # why this machine can run no case on it
 
 
 class CaseEntry(_Stored):
     story: str
     marks: list[str] = []
     selector: str  # the argument of `initlab run` that selects it
+    named: bool = False  # on the command line
     settings: KubeletSettings = KubeletSettings()
     feature_gates: dict[str, bool] = {}
 
@@ -148,16 +151,27 @@ class Results(_Stored):
                 found[plan.case, plan.target].not_run.append(plan.attempt)
         return {key: tally for key, tally in found.items() if tally.attempts}
 
-    def exit_status(self, *, strict: bool = False, exact: bool = False, excuse_fail: bool = False) -> int:
+    def unrun(self) -> list[str]:
+        """Targets and cases that were asked for by name, and of which every cell was skipped."""
+        ran = {each.case for each in self.results if each.verdict != "skipped"}
+        skipped = {each.case for each in self.results} - ran
+        return [
+            *(name for name, target in self.targets.items() if target.cannot_run),
+            *(name for name, case in self.cases.items() if case.named and name in skipped),
+        ]
+
+    def answer(self, *, strict: bool = False, exact: bool = False, excuse_fail: bool = False) -> Answer:
         """`excuse_fail` is for a caller who has found every `fail` in a baseline too."""
-        for each in self.results:
-            bugs = [self.bugs[name] for name in each.bugs]
-            excused = excuse_fail and each.verdict == "fail"
-            if not excused and is_unacceptable(each.verdict, bugs, strict=strict, exact=exact):
-                return 1
-        tallies = self.tallies().values()
-        if any(tally.contradicts for tally in tallies):
-            return 1
-        verdicts = {each.verdict for each in self.results}
-        unsure = "error" in verdicts or any(tally.flips for tally in tallies)
-        return 3 if unsure or verdicts <= {"skipped"} or not self.complete else 0
+
+        def of_result(result: Result) -> Answer:
+            bugs, excused = [self.bugs[name] for name in result.bugs], excuse_fail and result.verdict == "fail"
+            if not excused and is_unacceptable(result.verdict, bugs, strict=strict, exact=exact):
+                return Answer.BROKEN
+            return shown_if(result.verdict not in ("error", "skipped"))
+
+        def of_cell(tally: Tally) -> Answer:
+            steady = Answer.BROKEN if tally.contradicts else shown_if(not tally.not_run)
+            return combined(steady, *map(of_result, tally.results))
+
+        cells = [of_cell(tally) for tally in self.tallies().values() if tally.state != "skipped" or tally.not_run]
+        return combined(combined(*cells), shown_if(self.complete and not self.unrun()))

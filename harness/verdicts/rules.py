@@ -5,7 +5,7 @@ Each is a pure function of the pod's history and its latest state, and cites its
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 from ..history import Execution, History
@@ -89,10 +89,17 @@ def _repeated_inits(history: History, pod: Snapshot) -> Iterator[str]:
 
 
 def _second_starts(history: History, pod: Snapshot) -> Iterator[str]:
-    names = [] if _may_restart_all(pod) else [run.container for run in _started(history)]
-    for name in dict.fromkeys(names):
-        if names.count(name) > 1 and not _is_restarted(pod, name, 1):
-            yield f"{name} was started {names.count(name)} times"
+    """By the exit code of the run before. If that was missed, any rule may have asked for the restart."""
+    spec, runs = pod.object["spec"], [] if _may_restart_all(pod) else _started(history)
+    for own in (each for each in containers_of(spec) if each.get("restartPolicy", spec["restartPolicy"]) == "Never"):
+        starts = [run for run in runs if run.container == own["name"]]
+        for earlier, later in pairwise(starts):
+            pod_restarted = (
+                later.role == "init" and later.sandbox != earlier.sandbox and spec["restartPolicy"] != "Never"
+            )
+            if not (pod_restarted or is_restarted("Never", own.get("restartPolicyRules"), earlier.exit_code)):
+                ending = "" if earlier.exit_code is None else f", although it had exited with {earlier.exit_code}"
+                yield f"{later.container} was started {len(starts)} times{ending}"
 
 
 def _early_starts(history: History, _: Snapshot) -> Iterator[str]:

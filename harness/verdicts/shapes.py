@@ -49,6 +49,7 @@ class Shape(BaseModel):
     app: list[Trait] | None = None
     inits: int = 0  # at least this many, sidecars included
     sidecars: int = 0
+    init_after_sidecar: bool = False
     restart_policy: list[Literal["Always", "OnFailure", "Never"]] | None = None
     static: bool = False
 
@@ -64,6 +65,7 @@ class Shape(BaseModel):
             )
             and len(inits) >= self.inits
             and len(sidecars) >= self.sidecars
+            and (not self.init_after_sidecar or inits[: len(plain)] != plain)
             and (self.restart_policy is None or (spec.get("restartPolicy") or "Always") in self.restart_policy)
             and (static or not self.static)
         )

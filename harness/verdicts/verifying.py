@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..answers import Answer, combined
 from .known_bugs import Bug, Signs
 from .results import Results, Tally
 
@@ -19,11 +20,10 @@ class Verification:
     answers: tuple[bool | None, bool | None, bool | None] = (None, None, None)  # showed, gone, worse
 
     @property
-    def exit_status(self) -> int:
+    def answer(self) -> Answer:
         showed, gone, worse = self.answers
-        if showed is False or gone is False or worse:
-            return 1
-        return 3 if None in self.answers else 0
+        meanings = {True: Answer.HOLDS, False: Answer.BROKEN, None: Answer.NOT_SHOWN}
+        return combined(meanings[showed], meanings[gone], meanings[None if worse is None else not worse])
 
 
 def _failures(tally: Tally | None) -> list[set[str]]:

@@ -141,6 +141,12 @@ class PodSpec(_Shape):
     image_pull_secrets: list[PullSecret] = []
 
 
+class Spec(_Shape):
+    """Whatever holds one."""
+
+    spec: dict[str, Any]
+
+
 class Template(_Shape):
     metadata: Metadata = Metadata()
     spec: PodSpec

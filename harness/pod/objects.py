@@ -1,17 +1,17 @@
 """The objects in a user's input, each once, and how one is found by another's reference."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import NamedTuple
 
-from ..documents import reader
 from ..documents.reader import Document, Json
 from ..documents.source_text import TEMPLATE_MARK, same, shown, unrendered
 from ..errors import UsageError
-from .shapes import Metadata, without_nulls
+from .fields import Metadata, Spec, without_nulls
+from .specs import Found, has_init_containers_anywhere, refuse_slips, specs_in
 
 # Where Kubernetes' own workloads keep their pod. Those of other kinds are found by their shape.
 TEMPLATE_PATHS: dict[str, tuple[str, ...]] = {
@@ -27,7 +27,6 @@ _GROUPS = {
     **dict.fromkeys(("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"), _RBAC),
     "CustomResourceDefinition": "apiextensions.k8s.io",
 }
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 @dataclass(frozen=True)
@@ -52,35 +51,39 @@ class Entry:
         return self.kind in TEMPLATE_PATHS and "." not in _group(self.document)
 
     @property
+    def is_retired(self) -> bool:
+        """A Deployment keeps its earlier ReplicaSets, with no pods."""
+        return self.built_in and self.kind == "ReplicaSet" and self.document.object["spec"].get("replicas") == 0
+
+    @cached_property
+    def specs(self) -> list[Found]:
+        if not self.built_in:
+            return specs_in(self.document.object)
+        template, path = self.document.object, ".".join(TEMPLATE_PATHS[self.kind])
+        for step in TEMPLATE_PATHS[self.kind]:
+            if not isinstance(template := template.get(step, 0), dict):
+                raise UsageError(
+                    f"{self.document.place}: {self} has no {path}.",
+                    "Check the indentation. If this is a patch, pass the output of `kubectl kustomize`.",
+                )
+        return [Found(path, self.document.shaped(Spec, template, path).spec, template)]
+
+    @property
     def templates(self) -> dict[str, Json]:
         """By their paths."""
-        if not self.built_in:
-            return dict(_by_shape({key: self.document.object.get(key) for key in ("spec", "template")}))
-        found = self.document.object
-        for step in TEMPLATE_PATHS[self.kind]:
-            if not isinstance(found := found.get(step, 0), dict):
-                return {}
-        return {".".join(TEMPLATE_PATHS[self.kind]): found}
+        return {found.path: found.template for found in self.specs if found.template}
 
     @property
     def bare_metadata(self) -> Json:
         return bare_metadata(self.name, self.document.object)
 
 
+def entry_of(document: Document) -> Entry:
+    return Entry(document, document.shaped(Metadata, without_nulls(document.object.get("metadata")), "metadata"))
+
+
 def _group(document: Document) -> str:
     return str(document.object.get("apiVersion")).rpartition("/")[0]
-
-
-def _by_shape(value: Any, path: str = "") -> Iterator[tuple[str, Json]]:
-    if isinstance(value, list):
-        for number, item in enumerate(value):
-            yield from _by_shape(item, f"{path}[{number}]")
-    elif isinstance(value, dict):
-        if path and isinstance(value.get("spec"), dict) and isinstance(value["spec"].get("containers"), list):
-            yield path, value
-            return
-        for key, item in value.items():
-            yield from _by_shape(item, f"{path}.{key}".lstrip("."))
 
 
 def bare_metadata(name: str, manifest: Json) -> Json:
@@ -96,36 +99,29 @@ def with_empty_text(texts: Json) -> Json:
     return {key: "" if value is None else value for key, value in texts.items()}
 
 
+class LeftOut(NamedTuple):
+    name: str  # such as Prometheus/main, or a directory
+    text: str
+    has_init_containers: bool  # or may have. Then no answer is whole without it
+
+
 class Objects:
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, documents: Iterable[Document]) -> None:
         self.workloads: list[Entry] = []
         self.others: list[Entry] = []
-        self.left_out: list[str] = []
+        self.left_out: list[LeftOut] = []
         self._named: dict[tuple[str, str], dict[str, Entry]] = defaultdict(dict)
-        for path in dict.fromkeys(paths):
-            for file in self._files(path):
-                for document in reader.read(file):
-                    self._add(document)
+        for document in documents:
+            self._add(document)
 
-    def _files(self, path: str) -> Iterator[str]:
-        """As `kubectl apply -f` takes a directory: those below it may hold other versions of the same objects."""
-        if path == reader.STANDARD_INPUT or not path or not Path(path).is_dir():
-            yield path
-            return
-        try:
-            children = sorted(each for each in Path(path).iterdir() if not each.name.startswith("."))
-        except OSError as error:
-            raise UsageError(f"Cannot read {shown(path)}: {error.strerror}.", "Check its permissions.") from error
-        for child in children:
-            if child.is_dir():
-                self.left_out.append(f"{shown(str(child))}: left out, as subdirectories are. Name it too.")
-            elif child.suffix.lower() in _SUFFIXES:
-                yield str(child)
-
-    def leave_out(self, document: Document, why: str) -> None:
+    def leave_out(self, document: Document, why: str, *, has_init_containers: bool | None = None) -> None:
         metadata = document.object.get("metadata")
-        name = f" {shown(metadata['name'])}" if isinstance(metadata, dict) and "name" in metadata else ""
-        self.left_out.append(f"{document.place}: {shown(document.kind)}{name} is left out: {why}.")
+        name = shown(metadata["name"]) if isinstance(metadata, dict) and "name" in metadata else ""
+        if has_init_containers is None:
+            body = {key: part for key, part in document.object.items() if key not in ("metadata", "status")}
+            has_init_containers = document.kind not in _GROUPS and has_init_containers_anywhere(body)
+        text = f"{document.place}: {f'{shown(document.kind)} {name}'.strip()} is left out: {why}."
+        self.left_out.append(LeftOut(f"{document.kind}/{name}", text, has_init_containers))
 
     @contextmanager
     def optional(self, document: Document) -> Iterator[None]:
@@ -141,14 +137,14 @@ class Objects:
         if kind and kind != document.kind:
             raise UsageError(f"{document.place}: Kubernetes has no kind {document.kind!r}.", f"Write it as {kind}.")
         applied = _GROUPS.get(document.kind) == _group(document) or (kind and kind not in TEMPLATE_PATHS)
-        if not (kind or applied or Entry(document, Metadata()).templates):
+        if not (kind or applied or specs_in(document.object)):
             self.leave_out(document, "initlab does not use this kind")
             return
         with nullcontext() if kind else self.optional(document):
             self._register(document, self.others if applied else self.workloads)
 
     def _register(self, document: Document, among: list[Entry]) -> None:
-        entry = Entry(document, document.shaped(Metadata, without_nulls(document.object.get("metadata")), "metadata"))
+        entry = entry_of(document)
         if not entry.name:
             raise UsageError(
                 f"{document.place}: this {shown(entry.kind)} has no name.", "Give it one in metadata.name."
@@ -157,6 +153,8 @@ class Objects:
             raise unrendered(document.place_of(entry.name))
         first = self._named[entry.kind, entry.name].setdefault(entry.metadata.namespace, entry)
         if first is entry or not entry.metadata.name or _group(first.document) != _group(document):
+            for found in entry.specs if among is self.workloads else ():
+                refuse_slips(document, found.spec, f"{found.path}.spec".lstrip(".") if entry.built_in else None)
             among.append(entry)
         elif not same(first.document.object, document.object):
             raise UsageError(

@@ -1,0 +1,174 @@
+"""See whether a repeated init container writes to another workload, such as a database behind a Service.
+
+Such a workload also writes by itself. So a file counts if it changed during each of two runs of the init container, and
+then stood still for as long as both took: nothing that is written at intervals does that. A file that changed only
+once counts unless it also changes in a copy of the application that is left alone.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from ..engine.stage import Stage
+from ..kube.api import Json
+from ..kube.manifests import containers_of
+from ..kube.snapshots import Snapshot
+from ..waiting import poll, scaled
+from . import listings, volumes
+from .installation import Installation
+from .listings import Changes, Habits, Listing
+
+# Prints where a container's own files are: the upper layer of its overlay, or else its whole root.
+_OWN_FILES = r"""
+for cgroup in $(grep -ls "$1" /proc/[0-9]*/cgroup); do
+    process=${cgroup%/cgroup}
+    [ -d "$process/root/" ] && [ ! "$process/root/" -ef / ] || continue
+    upper=$(sed -n 's|^[^ ]* [^ ]* [^ ]* [^ ]* / .* - overlay .*upperdir=\([^,]*\).*|\1|p' "$process/mountinfo")
+    if [ -d "$upper" ]; then printf %s "$upper"; else printf %s "$process/root/"; fi
+    exit
+done
+"""
+_LATE_WRITE_SECONDS = 8  # a server may answer first, and write later
+_OFTEN = 3
+
+
+@dataclass(frozen=True)
+class _Window:
+    init: str
+    began: float
+    ended: float
+    before: Listing
+    after: Listing
+
+
+def _path(key: str) -> str:
+    return key.partition(":")[2]
+
+
+class OtherWorkloads:
+    """A file is known as POD:PATH."""
+
+    def __init__(self, stage: Stage, installation: Installation, own_spec: Json, ignored: Collection[str]) -> None:
+        self._stage, self._installation, self._ignored = stage, installation, ignored
+        self._shared = set(volumes.lasting(own_spec).values())
+        self.workloads = [each for each in installation.beside if not each.runs_to_completion]
+        self._places: dict[str, dict[str, str]] = {}  # by container id and path, the place on the node
+        self._windows: list[_Window] = []
+        self._open: dict[str, tuple[float, Listing]] = {}
+        self._at_rest = time.monotonic(), self._list()
+        self._unexplained: Changes = {}
+        self.not_compared: set[str] = set()  # files that they write all the time
+
+    def _places_of(self, pod: Snapshot, name: str, container_id: str) -> dict[str, str]:
+        assert self._stage.machine and self._stage.watch
+        if container_id not in self._places:
+            spec = pod.object["spec"]
+            own = {volume for volume, source in volumes.lasting(spec).items() if source not in self._shared}
+            container = next(each for each in containers_of(spec) if each["name"] == name)
+            places = self._stage.watch.mounts(pod, name, volumes.writable(container, own | volumes.empty_dirs(spec)))
+            root = self._stage.machine.shell.run(["sh", "-c", _OWN_FILES, "sh", container_id]).decode()
+            if not root:  # it has just ended
+                return places
+            self._places[container_id] = places | {"/": root}
+        return self._places[container_id]
+
+    def _files(self) -> Iterator[tuple[str, listings.File]]:
+        assert self._stage.machine and self._stage.watch
+        running = [each for each in self._stage.watch.look() if each.state == "running"] if self.workloads else []
+        for workload in self.workloads:
+            for pod in self._installation.pods_of(workload):
+                label = pod.name if workload.kind == "StatefulSet" else workload.name
+                own = [each for each in running if each.pod_uid == pod.node_uid]
+                for container in own:
+                    for path, on_node in self._places_of(pod, container.name, container.id).items():
+                        whose = f"{label}/{container.name}" if len(pod.containers) > 1 else label
+                        files = listings.listing(self._stage.machine.shell, on_node, path)
+                        yield from ((f"{whose}:{name}", file) for name, file in files.items())
+
+    def _list(self) -> Listing:
+        return dict(self._files())
+
+    def _differences(self, before: Listing, after: Listing) -> Changes:
+        found = listings.differences(before, after)
+        return {key: how for key, how in found.items() if not listings.is_ignored(_path(key), self._ignored)}
+
+    def before(self, init: str) -> None:
+        just_listed = (
+            self._windows and self._windows[-1].init != init and time.monotonic() - self._windows[-1].ended < 0.5
+        )
+        self._open[init] = time.monotonic(), self._windows[-1].after if just_listed else self._list()
+
+    def after(self, init: str) -> None:
+        if init in self._open:
+            began, before = self._open.pop(init)
+            after = self._list()
+            self._windows.append(_Window(init, began, time.monotonic(), before, after))
+
+    def written_by_inits(self) -> dict[str, list[str]]:
+        """By init container. Call it while the pod is held behind the last, after two runs."""
+        if not (self._windows and self.workloads):
+            return {}
+        suspects: dict[str, tuple[str, listings.How, float]] = {}
+        for first in self._windows:
+            second = next(
+                (each for each in self._windows if each.init == first.init and each.began > first.began), None
+            )
+            again = Habits(self._differences(second.before, second.after) if second else {})
+            changes = self._differences(first.before, first.after)
+            each_time = {key: how for key, how in changes.items() if again.explain(key, how)}
+            if second and each_time:
+                suspects |= {key: (first.init, how, second.ended - first.began) for key, how in each_time.items()}
+                if quiet := self._quiet_around(first, second, each_time):
+                    return {first.init: quiet}
+        return self._watch(suspects)
+
+    def _quiet_around(self, first: _Window, second: _Window, changes: Changes) -> list[str]:
+        """Those that stood still for long enough before the two runs, and between them."""
+        since, at_rest = self._at_rest
+        if first.began - since < second.ended - first.began:
+            return []
+        own = Habits(self._differences(at_rest, first.before))
+        own.learn(self._differences(first.after, second.before))
+        return [key for key, how in changes.items() if not own.explain(key, how)]
+
+    def _watch(self, suspects: dict[str, tuple[str, listings.How, float]]) -> dict[str, list[str]]:
+        began, latest, counts = time.monotonic(), self._windows[-1].after, Counter[str]()
+        still_since, repeated = dict.fromkeys(suspects, self._windows[-1].ended), Habits()
+        found: dict[str, list[str]] = {}
+
+        def is_decided() -> bool:
+            nonlocal latest
+            now, earlier, latest = time.monotonic(), latest, self._list()
+            changes = self._differences(earlier, latest)
+            counts.update({listings.pattern(key) for key in changes})
+            repeated.learn({key: how for key, how in changes.items() if counts[listings.pattern(key)] > 1})
+            for key, (init, how, seconds) in suspects.items():
+                if Habits(changes).explain(key, how):
+                    still_since[key] = time.monotonic()
+                elif now - still_since[key] > seconds:
+                    found.setdefault(init, []).append(key)
+            all_busy = all(counts[listings.pattern(key)] >= _OFTEN for key in suspects)
+            return bool(found) or (all_busy and now - began > _LATE_WRITE_SECONDS)
+
+        longest = max((seconds for _, _, seconds in suspects.values()), default=0)
+        poll(is_decided, scaled(_LATE_WRITE_SECONDS) + _OFTEN * longest, 1)
+        for key, how in self._differences(self._windows[0].before, latest).items():
+            if key in suspects or repeated.explain(key, how):
+                self.not_compared.add(listings.pattern(key))
+            else:
+                self._unexplained[key] = how
+        return found
+
+    @property
+    def has_unexplained(self) -> bool:
+        return bool(self._unexplained)
+
+    def not_explained_by(self, left_alone: Habits) -> list[str]:
+        explained = {key for key, how in self._unexplained.items() if left_alone.explain(key, how, of_a_copy=True)}
+        self.not_compared |= set(map(listings.pattern, explained))
+        return [key for key in self._unexplained if key not in explained]
+
+    def habits(self) -> Habits:
+        """What has changed since they were first listed."""
+        return Habits(self._differences(self._at_rest[1], self._list()))

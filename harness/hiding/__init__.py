@@ -1,0 +1,1 @@
+"""Keep credentials out of all that initlab prints or stores."""

@@ -1,0 +1,1 @@
+"""Pods in users' manifests: the objects of an input, and the pod specs in any of them."""
