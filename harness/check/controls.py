@@ -22,6 +22,7 @@ def _observe(stage: Stage, trial: Trial, with_stand_ins: bool) -> Control:
     else:
         copy.wait_steady()
     others = OtherWorkloads(stage, copy.installation, workload.pod["spec"], ignored)
+    at_first = others.listing()
     data = StandInData(stage, copy.pod, workload.pod["spec"] if with_stand_ins else {}, ignored)
     data.put()
     if ends and copy.gates.last:
@@ -33,7 +34,8 @@ def _observe(stage: Stage, trial: Trial, with_stand_ins: bool) -> Control:
     lost = frozenset(map(listings.pattern, data.lost()))
     data.take_away()
     failures = (f"--assert '{each}' fails" for each in copy.assertions if copy.failure_of(each, 0))
-    return Control(loss or next(failures, None), copy.failed_runs() if ends else 0, lost, others.habits())
+    habits = listings.Habits(others.differences(at_first, others.listing()))
+    return Control(loss or next(failures, None), copy.failed_runs() if ends else 0, lost, habits)
 
 
 def control_of(trial: Trial, stage: Stage, *, with_stand_ins: bool) -> Control | None:

@@ -1,6 +1,7 @@
 """One copy of the user's application in a namespace of its own: start it, and ask it the user's questions."""
 
 import copy
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -22,6 +23,8 @@ from .workloads import Workload, without_requests
 
 # For the other workloads to be Ready, and for a running app to pass the user's tests.
 READY_SECONDS = 30
+# An app with no readiness probe is Ready before it has done anything.
+_WARM_UP_SECONDS = 3
 
 
 def _held_open(workload: Workload) -> Json:
@@ -113,15 +116,13 @@ class Copy:
         self.wait_until(lambda: self.gates.reached(self.pod) == self.gates.last, "the init containers to end")
         self.wait_for_others()
 
-    def wait_steady(self, meanwhile: Callable[[], object] = lambda: None) -> None:
-        """`meanwhile` is called when all is up, before that is proved to last."""
-
-        def with_others() -> None:
-            self.wait_for_others()
-            meanwhile()
-
-        ends = self._trial.workload.runs_to_completion
-        self.wait_until(lambda: self.state.stays(with_others), f"the workload to {'end' if ends else 'be Ready'}")
+    def wait_steady(self) -> None:
+        what = f"the workload to {'end' if self._trial.workload.runs_to_completion else 'be Ready'}"
+        self.wait_until(self.state.is_reached, what)
+        reached = time.monotonic()
+        self.wait_for_others()
+        poll(lambda: False, reached + scaled(_WARM_UP_SECONDS) - time.monotonic())
+        self.wait_until(self.state.is_reached, what)
         for assertion in self.assertions:
             if failure := self.failure_of(assertion, scaled(READY_SECONDS)):
                 raise StagingError(f"--assert '{assertion}' fails with no fault at all: {failure}")

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ..node_ops.shell import Shell
 
 
-class File(NamedTuple):
+@dataclass(frozen=True)
+class File:
     attributes: str  # type, mode and owner
     size: int = 0  # of a regular file
     content: str = ""  # its checksum, or a link's target
+    modified: float = field(default=0, compare=False)  # by the node's clock
 
 
 Listing = dict[str, File]  # by path
@@ -22,7 +25,7 @@ Changes = dict[str, How]
 # A file may vanish under sha256sum, which then fails.
 _SCRIPT = r"""
 sha256sum -z /dev/null > /dev/null || exit
-find "$1" -xdev -ignore_readdir_race -printf '%y,%m,%U:%G %s  %p\0' -type l -printf '>%l\0' || exit
+find "$1" -xdev -ignore_readdir_race -printf '%y,%m,%U:%G %s %T@  %p\0' -type l -printf '>%l\0' || exit
 find "$1" -xdev -type f -exec sha256sum -z {} + 2> /dev/null
 true
 """
@@ -35,15 +38,15 @@ def listing(shell: Shell, on_node: str, shown_as: str) -> Listing:
     path = shown_as
     for record in shell.run(["sh", "-c", _SCRIPT, "sh", on_node]).decode(errors="backslashreplace").split("\0")[:-1]:
         if record.startswith(">"):
-            found[path] = found[path]._replace(content=record)
+            found[path] = replace(found[path], content=record)
             continue
         facts, _, name = record.partition("  ")
         path = str(PurePosixPath(shown_as, name.removeprefix(on_node).lstrip("/")))
-        attributes, _, size = facts.partition(" ")
-        if size:
-            found[path] = File(attributes, int(size) if attributes.startswith("f") else 0)
+        if " " in facts:
+            attributes, size, modified = facts.split()
+            found[path] = File(attributes, int(size) if attributes.startswith("f") else 0, "", float(modified))
         elif path in found:
-            found[path] = found[path]._replace(content=facts)
+            found[path] = replace(found[path], content=facts)
     return found
 
 

@@ -1,14 +1,15 @@
 """See whether a repeated init container writes to another workload, such as a database behind a Service.
 
 Such a workload also writes by itself. So a file counts if it changed during each of two runs of the init container, and
-then stood still for as long as both took: nothing that is written at intervals does that. A file that changed only
-once counts unless it also changes in a copy of the application that is left alone.
+stands still at another time for longer than lay between those changes: nothing that is written at intervals does that.
+A file that changed only once counts unless it also changes in a copy of the application that is left alone.
 """
 
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 from ..engine.stage import Stage
 from ..kube.api import Json
@@ -31,6 +32,7 @@ done
 """
 _LATE_WRITE_SECONDS = 8  # a server may answer first, and write later
 _OFTEN = 3
+_JITTER_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,17 @@ class _Window:
     ended: float
     before: Listing
     after: Listing
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    """A file that changed during both runs of an init container."""
+
+    key: str
+    init: str
+    how: listings.How
+    interval: float  # the most seconds that lay between the two changes
+    still_before: float  # the least for which it had stood still before the first
 
 
 def _path(key: str) -> str:
@@ -56,7 +69,6 @@ class OtherWorkloads:
         self._places: dict[str, dict[str, str]] = {}  # by container id and path, the place on the node
         self._windows: list[_Window] = []
         self._open: dict[str, tuple[float, Listing]] = {}
-        self._at_rest = time.monotonic(), self._list()
         self._unexplained: Changes = {}
         self.not_compared: set[str] = set()  # files that they write all the time
 
@@ -86,10 +98,10 @@ class OtherWorkloads:
                         files = listings.listing(self._stage.machine.shell, on_node, path)
                         yield from ((f"{whose}:{name}", file) for name, file in files.items())
 
-    def _list(self) -> Listing:
+    def listing(self) -> Listing:
         return dict(self._files())
 
-    def _differences(self, before: Listing, after: Listing) -> Changes:
+    def differences(self, before: Listing, after: Listing) -> Changes:
         found = listings.differences(before, after)
         return {key: how for key, how in found.items() if not listings.is_ignored(_path(key), self._ignored)}
 
@@ -97,68 +109,66 @@ class OtherWorkloads:
         just_listed = (
             self._windows and self._windows[-1].init != init and time.monotonic() - self._windows[-1].ended < 0.5
         )
-        self._open[init] = time.monotonic(), self._windows[-1].after if just_listed else self._list()
+        self._open[init] = time.monotonic(), self._windows[-1].after if just_listed else self.listing()
 
     def after(self, init: str) -> None:
         if init in self._open:
             began, before = self._open.pop(init)
-            after = self._list()
+            after = self.listing()
             self._windows.append(_Window(init, began, time.monotonic(), before, after))
+
+    def _suspects(self) -> Iterator[_Suspect]:
+        for first, second in combinations(self._windows, 2):
+            again = Habits(self.differences(second.before, second.after) if first.init == second.init else {})
+            between = Habits(self.differences(first.after, second.before))
+            for key, how in self.differences(first.before, first.after).items():
+                if not again.explain(key, how):
+                    continue
+                interval, still_before = second.ended - first.began, 0.0
+                if key in first.before and key in first.after and key in second.after:
+                    earlier, one, two = (files[key].modified for files in (first.before, first.after, second.after))
+                    if earlier < one < two and not between.explain(key, how):
+                        interval, still_before = (
+                            two - one + _JITTER_SECONDS,
+                            one - earlier - (first.ended - first.began),
+                        )
+                yield _Suspect(key, first.init, how, interval, still_before)
 
     def written_by_inits(self) -> dict[str, list[str]]:
         """By init container. Call it while the pod is held behind the last, after two runs."""
         if not (self._windows and self.workloads):
             return {}
-        suspects: dict[str, tuple[str, listings.How, float]] = {}
-        for first in self._windows:
-            second = next(
-                (each for each in self._windows if each.init == first.init and each.began > first.began), None
-            )
-            again = Habits(self._differences(second.before, second.after) if second else {})
-            changes = self._differences(first.before, first.after)
-            each_time = {key: how for key, how in changes.items() if again.explain(key, how)}
-            if second and each_time:
-                suspects |= {key: (first.init, how, second.ended - first.began) for key, how in each_time.items()}
-                if quiet := self._quiet_around(first, second, each_time):
-                    return {first.init: quiet}
-        return self._watch(suspects)
+        suspects = list(self._suspects())
+        certain = [each for each in suspects if each.still_before > each.interval] or self._watch(suspects)
+        return {each.init: [other.key for other in certain if other.init == each.init] for each in certain}
 
-    def _quiet_around(self, first: _Window, second: _Window, changes: Changes) -> list[str]:
-        """Those that stood still for long enough before the two runs, and between them."""
-        since, at_rest = self._at_rest
-        if first.began - since < second.ended - first.began:
-            return []
-        own = Habits(self._differences(at_rest, first.before))
-        own.learn(self._differences(first.after, second.before))
-        return [key for key, how in changes.items() if not own.explain(key, how)]
-
-    def _watch(self, suspects: dict[str, tuple[str, listings.How, float]]) -> dict[str, list[str]]:
+    def _watch(self, suspects: list[_Suspect]) -> list[_Suspect]:
+        """Those that stand still for long enough."""
         began, latest, counts = time.monotonic(), self._windows[-1].after, Counter[str]()
         still_since, repeated = dict.fromkeys(suspects, self._windows[-1].ended), Habits()
-        found: dict[str, list[str]] = {}
+        certain: list[_Suspect] = []
 
         def is_decided() -> bool:
             nonlocal latest
-            now, earlier, latest = time.monotonic(), latest, self._list()
-            changes = self._differences(earlier, latest)
+            now, earlier, latest = time.monotonic(), latest, self.listing()
+            changes = self.differences(earlier, latest)
             counts.update({listings.pattern(key) for key in changes})
             repeated.learn({key: how for key, how in changes.items() if counts[listings.pattern(key)] > 1})
-            for key, (init, how, seconds) in suspects.items():
-                if Habits(changes).explain(key, how):
-                    still_since[key] = time.monotonic()
-                elif now - still_since[key] > seconds:
-                    found.setdefault(init, []).append(key)
-            all_busy = all(counts[listings.pattern(key)] >= _OFTEN for key in suspects)
-            return bool(found) or (all_busy and now - began > _LATE_WRITE_SECONDS)
+            just_now = Habits(changes)
+            still_since.update({each: time.monotonic() for each in suspects if just_now.explain(each.key, each.how)})
+            certain.extend(each for each in suspects if now - still_since[each] > each.interval)
+            all_busy = all(counts[listings.pattern(each.key)] >= _OFTEN for each in suspects)
+            return bool(certain) or (all_busy and now - began > _LATE_WRITE_SECONDS)
 
-        longest = max((seconds for _, _, seconds in suspects.values()), default=0)
+        longest = max((each.interval for each in suspects), default=0)
         poll(is_decided, scaled(_LATE_WRITE_SECONDS) + _OFTEN * longest, 1)
-        for key, how in self._differences(self._windows[0].before, latest).items():
-            if key in suspects or repeated.explain(key, how):
+        busy = {each.key for each in suspects}
+        for key, how in self.differences(self._windows[0].before, latest).items():
+            if key in busy or repeated.explain(key, how):
                 self.not_compared.add(listings.pattern(key))
             else:
                 self._unexplained[key] = how
-        return found
+        return certain
 
     @property
     def has_unexplained(self) -> bool:
@@ -168,7 +178,3 @@ class OtherWorkloads:
         explained = {key for key, how in self._unexplained.items() if left_alone.explain(key, how, of_a_copy=True)}
         self.not_compared |= set(map(listings.pattern, explained))
         return [key for key in self._unexplained if key not in explained]
-
-    def habits(self) -> Habits:
-        """What has changed since they were first listed."""
-        return Habits(self._differences(self._at_rest[1], self._list()))

@@ -36,18 +36,13 @@ class _Scenario:
         self._data: StandInData | None = None
         self._doubts: list[str] = []
 
-    def _watch_others(self) -> None:
-        if self._fault.twice and not self._copy.assertions:
-            self._others = OtherWorkloads(self._stage, self._copy.installation, self._spec, self._ignored)
-
     def arrange(self) -> None:
         copy = self._copy
         copy.install()
         if not self._fault.early:
-            copy.wait_steady(self._watch_others)
+            copy.wait_steady()
         elif self._fault.repeats_init:
             copy.wait_held()
-            self._watch_others()
         else:
             copy.wait_until(lambda: copy.state.is_reached(to_the_end=False), "the workload to start")
 
@@ -69,6 +64,8 @@ class _Scenario:
         if self._fault.twice:
             self._data = StandInData(self._stage, pod, self._spec, self._ignored)
             self._data.put()
+        if self._fault.twice and not self._copy.assertions:
+            self._others = OtherWorkloads(self._stage, self._copy.installation, self._spec, self._ignored)
         self._own = OwnVolumes(self._stage, pod, self._spec, self._ignored, with_stand_ins=bool(self._data))
         recovery.watchers = [self._own, *filter(None, [self._others])]
         self._copy.gates.close(pod)
@@ -183,7 +180,7 @@ class _Scenario:
             self._data.take_away()
 
     def _check_others(self) -> None:
-        if not (others := self._others):
+        if not ((others := self._others) and self._copy.gates.after):
             return
         control = self._control() if others.has_unexplained else None
         if files := others.not_explained_by((control or Control()).others):

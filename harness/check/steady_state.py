@@ -69,12 +69,11 @@ class SteadyState:
     def _running_now(self) -> dict[str, str]:
         return {each.name: each.id for each in self._pod.last_seen.containers.values() if each.state == "running"}
 
-    def stays(self, meanwhile: Callable[[], object] = lambda: None) -> bool:
+    def stays(self) -> bool:
         """Whether it is reached, and still is once the kubelet has synced the pod. The hold counts from here."""
         if not self.is_reached():
             return False
         self._since, self._running = time.monotonic(), self._running_now()
-        meanwhile()
         self._pod.settle()
         self._first_state = len(self._stage.recorder.snapshots)
         return self.is_reached() and self._running_now() == self._running

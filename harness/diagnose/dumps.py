@@ -14,9 +14,9 @@ from .sources import PodAndSpec
 
 # Most files in a bundle are about other things, and YAML is slow to read.
 _WANTED = re.compile(
-    rb"""^[ {\[]*"?kind"?: *"?(Pod|Node|Event)(List)?\b|"kind": *"(Pod|Node|Event)(List)?""""
-    rb"""|\b(initContainerStatuses|containerStatuses|kubeletVersion|involvedObject)"?:|^[ -]*kind: Secret\s*$"""
-    rb"""|"kind": *"Secret",|^[ \t]*Init Containers:\s*$""",
+    rb'^[ {\[]*"?kind"?: *"?(Pod|Node|Event)(List)?\b|"kind": *"(Pod|Node|Event)(List)?"|^[ \t]*Init Containers:\s*$'
+    rb'|\b(initContainerStatuses|containerStatuses|kubeletVersion|involvedObject)"?:'
+    rb'|^[ -]*kind: Secret\s*$|"kind": *"Secret",',
     re.MULTILINE,
 )
 
