@@ -6,7 +6,7 @@ endif
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test unit lint matrix test-long test-flips test-kind test-vm test-oldest bench docs lock chromium uidmap
+.PHONY: run test unit lint matrix test-long test-judge test-flips test-kind test-vm test-oldest bench docs lock chromium uidmap
 
 run: .venv/.run
 	$(BIN)/initlab run -m core $(ARGS)
@@ -34,7 +34,11 @@ matrix-%: $(if $(GUEST),.venv/.dev,.venv/.run)
 		--kube $$($(BIN)/python ci/matrix.py versions --runtime $* $(if $(filter-out containerd,$*),--newest)) $(ARGS)
 
 test-long: .venv/.dev
-	$(BIN)/pytest -m long --ignore tests/cases/test_no_flips.py --ignore tests/clusters $(ARGS)
+	$(BIN)/pytest -m long --ignore tests/cases/test_no_flips.py --ignore tests/clusters --ignore tests/check $(ARGS)
+
+# Harmed applications and their twins, for `check` to tell apart. SEED and PAIRS choose others.
+test-judge: .venv/.dev
+	$(BIN)/pytest -v -m long -n 6 --dist load tests/check/test_judge.py $(ARGS)
 
 test-flips: .venv/.dev
 	$(BIN)/pytest tests/cases/test_no_flips.py $(ARGS)

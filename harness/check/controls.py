@@ -21,7 +21,7 @@ def _observe(stage: Stage, trial: Trial, with_stand_ins: bool) -> Control:
         copy.wait_held()
     else:
         copy.wait_steady()
-    others = OtherWorkloads(stage, copy.installation, workload.pod["spec"], ignored)
+    others = OtherWorkloads(copy, workload.pod["spec"], ignored)
     at_first = others.listing()
     data = StandInData(stage, copy.pod, workload.pod["spec"] if with_stand_ins else {}, ignored)
     data.put()

@@ -11,13 +11,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from ..engine.stage import Stage
+from ..history import Execution
 from ..kube.api import Json
 from ..kube.manifests import containers_of
 from ..kube.snapshots import Snapshot
 from ..waiting import poll, scaled
 from . import listings, volumes
-from .installation import Installation
+from .copies import Copy
+from .runs import executions
 from .listings import Changes, Habits, Listing
 
 # Prints where a container's own files are: the upper layer of its overlay, or else its whole root.
@@ -32,7 +33,7 @@ done
 """
 _LATE_WRITE_SECONDS = 8  # a server may answer first, and write later
 _OFTEN = 3
-_JITTER_SECONDS = 1
+_JITTER_SECONDS, _CLOCK_TICK = 1, 0.05
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class _Window:
     ended: float
     before: Listing
     after: Listing
+    run: Execution
+
+    def was_written_in_run(self, key: str) -> bool:
+        return (self.run.started or 0) - _CLOCK_TICK <= self.after[key].modified <= (self.run.finished or 0)
 
 
 @dataclass(frozen=True)
@@ -62,10 +67,10 @@ def _path(key: str) -> str:
 class OtherWorkloads:
     """A file is known as POD:PATH."""
 
-    def __init__(self, stage: Stage, installation: Installation, own_spec: Json, ignored: Collection[str]) -> None:
-        self._stage, self._installation, self._ignored = stage, installation, ignored
+    def __init__(self, copy: Copy, own_spec: Json, ignored: Collection[str]) -> None:
+        self._stage, self._installation, self._pod, self._ignored = copy.stage, copy.installation, copy.pod, ignored
         self._shared = set(volumes.lasting(own_spec).values())
-        self.workloads = [each for each in installation.beside if not each.runs_to_completion]
+        self.workloads = [each for each in copy.installation.beside if not each.runs_to_completion]
         self._places: dict[str, dict[str, str]] = {}  # by container id and path, the place on the node
         self._windows: list[_Window] = []
         self._open: dict[str, tuple[float, Listing]] = {}
@@ -114,8 +119,8 @@ class OtherWorkloads:
     def after(self, init: str) -> None:
         if init in self._open:
             began, before = self._open.pop(init)
-            after = self.listing()
-            self._windows.append(_Window(init, began, time.monotonic(), before, after))
+            after, run = self.listing(), executions(self._stage, self._pod.uid, init)[-1]
+            self._windows.append(_Window(init, began, time.monotonic(), before, after, run))
 
     def _suspects(self) -> Iterator[_Suspect]:
         for first, second in combinations(self._windows, 2):
@@ -127,7 +132,8 @@ class OtherWorkloads:
                 interval, still_before = second.ended - first.began, 0.0
                 if key in first.before and key in first.after and key in second.after:
                     earlier, one, two = (files[key].modified for files in (first.before, first.after, second.after))
-                    if earlier < one < two and not between.explain(key, how):
+                    by_init = first.was_written_in_run(key) and second.was_written_in_run(key)
+                    if earlier < one < two and (by_init or not between.explain(key, how)):
                         interval, still_before = (
                             two - one + _JITTER_SECONDS,
                             one - earlier - (first.ended - first.began),

@@ -65,7 +65,7 @@ class _Scenario:
             self._data = StandInData(self._stage, pod, self._spec, self._ignored)
             self._data.put()
         if self._fault.twice and not self._copy.assertions:
-            self._others = OtherWorkloads(self._stage, self._copy.installation, self._spec, self._ignored)
+            self._others = OtherWorkloads(self._copy, self._spec, self._ignored)
         self._own = OwnVolumes(self._stage, pod, self._spec, self._ignored, with_stand_ins=bool(self._data))
         recovery.watchers = [self._own, *filter(None, [self._others])]
         self._copy.gates.close(pod)

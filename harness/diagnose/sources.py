@@ -57,10 +57,11 @@ class LiveCluster:
         """A server forgets a listing after some minutes. It is then begun again, and no object comes twice."""
         seen: set[int] = set()
         for attempts_left in reversed(range(_MOST_LISTINGS)):
+            earlier = frozenset(seen)
             try:
                 for item in self._items(kind, group, selector):
                     metadata = item.get("metadata") or {}
-                    if (key := hash((metadata.get("namespace"), metadata.get("name")))) not in seen:
+                    if (key := hash((metadata.get("namespace"), metadata.get("name")))) not in earlier:
                         seen.add(key)
                         yield Document(Place(self._api.server, 1), item | {"kind": kind}, {})
                 return

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..errors import UsageError
 from . import cluster_dump, describe_text, json_values, yaml_values
-from .source_text import BLOCK, MIB, Place, Value, no_object, shown, text_of
+from .source_text import BLOCK, MAX_ENTRIES, MIB, Place, Value, no_object, shown, text_of
 
 Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
@@ -132,7 +132,7 @@ def _documents(values: Iterable[Value], dump: bool) -> Iterator[Document]:
         elif isinstance(kind, str) and kind:
             yield Document(value.place, content, value.marked)
         elif content:
-            if "metadata" not in content:  # so it is no such item, and is refused now if it ever will be
+            if len(kindless) > MAX_ENTRIES and "metadata" not in content:  # no such item: refuse it now, if ever
                 _as_part_of_a_pod(value, dump)
             kindless.append(value)
             continue

@@ -79,7 +79,7 @@ class Entry:
 
 
 def entry_of(document: Document) -> Entry:
-    return Entry(document, document.shaped(Metadata, without_nulls(document.object.get("metadata")), "metadata"))
+    return Entry(document, document.shaped(Metadata, without_nulls(document.object.get("metadata") or {}), "metadata"))
 
 
 def _group(document: Document) -> str:

@@ -2,14 +2,18 @@
 
 import json
 import sys
+from dataclasses import astuple
 
 import pytest
 
 from initlab.check import assertions, inputs
+from initlab.check.checkup import gaps
+from initlab.check.trial import Options
 from initlab.check.faults import faults_for
 from initlab.check.workloads import LABEL
 from initlab.errors import UsageError
 from initlab.files import bundled
+from initlab.hiding.known import Secrets
 from support.manifests import controller, service, thing
 
 INIT = {"name": "init", "image": "busybox"}
@@ -48,7 +52,7 @@ def application(tmp_path, monkeypatch):
 
 @pytest.fixture
 def read(application):
-    return lambda *objects: ((found := application(*objects)).checked, found.left_out)
+    return lambda *objects: ((found := application(*objects)).checked, [each.text for each in found.left_out])
 
 
 @pytest.mark.parametrize("kind", ["Deployment", "DaemonSet", "ReplicaSet", "Job", "CronJob"])
@@ -72,7 +76,7 @@ def test_templates_of_any_kind_are_found_by_their_shape(read):
 
     assert [(each.name, each.beside["kind"]) for each in subjects] == [("train-1", "Pod"), ("train-2", "Pod")]
     assert [each.partition(" is left out: ")[2] for each in left_out] == [
-        "initlab does not use this kind.",
+        "its spec is only a part of a pod, which an operator completes.",
         "in this Rollout, spec.template.spec.containers[0].image is missing.",
     ]
 
@@ -267,9 +271,10 @@ def test_hooks_take_their_turns_and_nothing_follows_one_that_is_checked(applicat
 def test_an_assertion_names_one_running_container(application, text, message):
     workloads = application(*(controller("Deployment", name, SPEC) for name in "ab")).workloads
 
-    assert assertions.parse(" b/app:echo a: b", workloads) == assertions.Assertion(workloads[1], "app", "echo a: b")
+    assert astuple(assertions.parse(" b/app:echo a: b", workloads, Secrets()))[1:3] == ("app", "echo a: b")
+    assert assertions.parse("b/app: true", workloads, Secrets()).workload is workloads[1]
     with pytest.raises(UsageError, match=message):
-        assertions.parse(text, workloads)
+        assertions.parse(text, workloads, Secrets())
 
 
 QUOTED_TEMPLATE = """kind: Pod
@@ -320,10 +325,65 @@ def test_a_directory_and_standard_input_are_read_together(tmp_path, monkeypatch)
 
     [subject], [note] = found.checked, found.left_out
     assert (subject.source, len(subject.support)) == ("<stdin>:1", 1)
-    assert "overlays" in note
+    assert ("overlays" in note.text, note.has_init_containers) == (True, False)
 
 
 def test_the_count_file_pod_is_taken_as_it_is():
     found = inputs.read([str(bundled("manifests") / "count-file-init.yaml")])
     [subject], notes = found.checked, found.left_out
     assert (subject.kind, subject.name, subject.support, subject.notes, notes) == ("Pod", "count-file-init", [], [], [])
+
+
+def child_of(kind, owner, name, *inits, **more):
+    made = thing("Pod", name, spec=SPEC | {"initContainers": list(inits)}) | more
+    made["metadata"]["ownerReferences"] = [{"kind": kind, "name": owner}]
+    return made
+
+
+def test_a_pod_with_an_injected_init_container_is_checked_once_in_place_of_its_owner(application):
+    injected = {"name": "injected", "image": "mesh"}
+    replicas = controller("ReplicaSet", "web-1", SPEC)
+    replicas["metadata"]["ownerReferences"] = [{"kind": "Deployment", "name": "web"}]
+    pods = [child_of("ReplicaSet", "web-1", name, INIT, injected) for name in ("web-1-a", "web-1-b")]
+
+    found = application(workload("Deployment"), replicas, *pods)
+
+    deployment, first = found.checked
+    assert (str(deployment), str(first)) == ("Deployment web", "Pod web-1-a")
+    assert (found.steps(first), found.steps(deployment)) == ([first], [deployment])
+    assert [each.has_init_containers for each in found.left_out] == [False, False]
+
+
+HIDING_PLACES = {
+    "Prometheus/p": thing("Prometheus", "p", apiVersion="monitoring.coreos.com/v1", spec={"initContainers": [INIT]}),
+    "Rollout/r": controller("Rollout", "r", SPEC | {"containers": [{"name": "a"}]}, apiVersion="argoproj.io/v1"),
+}
+
+
+@pytest.mark.parametrize(("name", "hiding"), HIDING_PLACES.items(), ids=HIDING_PLACES)
+def test_init_containers_that_are_left_out_are_a_gap_until_the_user_names_them(application, name, hiding):
+    options = Options(1, [], [])
+
+    assert list(gaps(application(pod(), hiding), options)) == [name]
+    assert gaps(inputs.read(["app.yaml"], [name.lower()]), options) == {}
+    with pytest.raises(UsageError, match="has no workload"):
+        inputs.read(["app.yaml"], ["Prometheus/other"])
+
+
+def test_a_subdirectory_with_init_containers_is_a_gap_until_it_is_named_too(tmp_path):
+    (below := tmp_path / "charts/db").mkdir(parents=True)
+    (tmp_path / "web.yaml").write_text(json.dumps(pod()))
+    (below / "db.YAML").write_text(json.dumps(workload("StatefulSet")))
+    options = Options(1, [], [])
+
+    assert list(gaps(inputs.read([str(tmp_path)]), options)) == [str(tmp_path / "charts")]
+    assert gaps(inputs.read([str(tmp_path), str(below)]), options) == {}
+
+
+def test_an_assertion_that_no_checked_workload_meets_is_a_gap(application):
+    hook = controller("Job", "migrate", SPEC | {"restartPolicy": "Never"}, hook="pre-install")
+    found = application(hook, thing("Pod", "db", spec={"containers": [APP | {"name": "db"}]}))
+
+    options = Options(1, [], [assertions.parse("db: true", found.workloads, Secrets())])
+
+    assert list(gaps(found, options)) == ["--assert 1"]

@@ -46,8 +46,31 @@ def test_globs(glob, ignored):
     assert listings.is_ignored("/data/logs/a.log", [glob]) is ignored
 
 
-def test_others_explain_their_own_files_and_new_ones_beside_theirs():
-    changes = {"/d/log": "changed", "/d/ledger": "changed", "/d/spool/1": "added", "/d/spool/index": "changed"}
-    others = {"/d/log": "changed", "/d/spool/2": "added"}
+@pytest.mark.parametrize(
+    ("path", "how", "explained"),
+    [
+        ("/d/log", "changed", True),
+        ("/d/ledger", "changed", False),
+        ("/d/metrics-17", "added", True),
+        ("/d/copy-17", "added", False),
+        ("/d/metrics-17", "removed", False),
+        ("/d/log", "removed", False),
+        ("/d/spool-1", "removed", True),
+    ],
+)
+def test_others_explain_only_what_they_do_themselves(path, how, explained):
+    habits = listings.Habits({"/d/log": "changed", "/d/metrics-42": "added", "/d/spool-9": "removed"})
 
-    assert listings.explained_by(changes, others) == {"/d/log", "/d/spool/1"}
+    assert habits.explain(path, how) is explained
+
+
+def test_a_file_that_shrinks_is_told_from_one_that_grows(tmp_path):
+    for name in ("shrinks", "grows"):
+        (tmp_path / name).write_text("ab")
+    before = listings.listing(OwnShell(), str(tmp_path), "/")
+    (tmp_path / "shrinks").write_text("a")
+    (tmp_path / "grows").write_text("abc")
+
+    after = listings.listing(OwnShell(), str(tmp_path), "/")
+
+    assert listings.differences(before, after) == {"/grows": "changed", "/shrinks": "cut short"}

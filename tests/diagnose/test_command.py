@@ -33,9 +33,9 @@ def test_a_sick_pod_gets_its_bug_fix_and_workaround(diagnose):
     assert "1 finding among 2 pods" in text
 
 
-def test_healthy_pods_and_an_empty_list_exit_with_zero(diagnose):
+def test_healthy_pods_exit_with_zero_and_no_pod_at_all_does_not(diagnose):
     assert diagnose(HEALTHY) == (0, f"No findings among 1 pod in {HEALTHY}.\n")
-    assert diagnose(piped='{"kind": "List", "items": []}') == (0, "No findings among 0 pods in <stdin>.\n")
+    assert diagnose(piped='{"kind": "List", "items": []}')[0] == 3
 
 
 def test_yaml_on_standard_input_gives_what_the_json_file_does(diagnose):
@@ -74,7 +74,9 @@ def edited(**status):
 
 
 def test_a_pod_with_statuses_cut_out_does_not_pass_for_healthy(diagnose):
-    assert "It cannot be judged" in diagnose(piped=edited(initContainerStatuses=None))[1]
+    status, text = diagnose(piped=edited(initContainerStatuses=None))
+
+    assert (status, "It cannot be judged" in text) == (3, True)
 
 
 WRONG_CALLS = {

@@ -121,7 +121,7 @@ REFUSED = {
     "merge of text": ("kind: Pod\n<<: a\n", ":2: .*only mappings"),
     "unknown alias": ("kind: Pod\na: *b\n", ":2: .*no complete anchor"),
     "alias in itself": ("kind: Pod\na: &a [*a]\n", ":2: .*no complete anchor"),
-    "foreign tag": ("kind: Pod\na: !Ref b\n", ":2: the tag"),
+    "foreign tag": ("kind: Pod\na: !Ref b\n", ":2: .*a tag"),
     "infinity": ("kind: Pod\na: .inf\n", ":2: .*cannot store"),
     "NaN in JSON": ('{"kind": "Pod",\n"a": NaN}', ":2: .*cannot store"),
     "indentation": ("kind: Pod\na:\n    b: 1\n  c: 2\n", ":4: this is not valid YAML"),

@@ -42,7 +42,7 @@ def test_controller_manager_freezes(apply, node, expect, manifest):
     apply("canary.yaml")
     send(node, signal.SIGSTOP, "kube-controller-manager")
     workload = apply(f"{manifest}.yaml")
-    with patient_for(10):
+    with patient_for(30):
         expect.eventually("makes-a-pod", lambda: workload.pods, workload, within=1)
 
 

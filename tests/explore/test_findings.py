@@ -1,6 +1,6 @@
 import pytest
 
-from initlab.explore.findings import Finding, Findings, known_as
+from initlab.explore.findings import Finding, Findings, Unconfirmed, known_as
 from initlab.target import Facts
 from initlab.verdicts import known_bugs
 from initlab.verdicts.judging import Observation
@@ -41,4 +41,10 @@ def test_signatures_name_rules_that_exist():
 def test_exit_0_needs_a_search_that_worked_and_nothing_new(schedules, missed, bugs, status):
     findings = [Finding(id="", violates="", bug=bug, case="", schedule="", smallest=True, shows={}) for bug in bugs]
 
-    assert Findings(seed=1, schedules=schedules, missed=missed, findings=findings).exit_status == status
+    assert Findings(seed=1, schedules=schedules, missed=missed, findings=findings).answer.value == status
+
+
+def test_an_unconfirmed_suspect_is_never_exit_0():
+    suspect = Unconfirmed(violates="pod-moves-on", schedule="", target="")
+
+    assert Findings(seed=1, schedules=99, unconfirmed=[suspect]).answer.value == 3

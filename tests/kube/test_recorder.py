@@ -27,14 +27,14 @@ ENCODED = base64.b64encode(PLAIN.encode()).decode()
 )
 def test_a_secret_is_hidden_in_every_form_and_when_cut(given, printed):
     recorder = Recorder()
-    recorder.add_secret(given)
+    recorder.secrets.learn(given | {"kind": "Secret"})
 
     assert recorder.clean(f"key:{printed};") == "key:(hidden by initlab);"
 
 
 def test_notes_and_messages_enter_the_history_clean():
     recorder = Recorder()
-    recorder.add_secret({"stringData": {"key": "first line\nsecond line\nok"}})
+    recorder.secrets.learn({"kind": "Secret", "stringData": {"key": "first line\nsecond line\nok"}})
     status = {"containerStatuses": [{"name": "app", "state": {"terminated": {"message": "ok, second line"}}}]}
     pod = {"metadata": {"name": "p", "uid": "u"}, "spec": {"containers": [{"name": "app"}]}, "status": status}
 
@@ -42,4 +42,7 @@ def test_notes_and_messages_enter_the_history_clean():
     recorder.note("step", "first line \udcff")
 
     state, note = History.model_validate_json(recorder.history().model_dump_json()).events
-    assert (state.containers[0].message, note.text) == ("ok, (hidden by initlab)", "(hidden by initlab) \\udcff")
+    assert (state.containers[0].message, note.text) == (
+        "(hidden by initlab), (hidden by initlab)",
+        "(hidden by initlab) \\udcff",
+    )

@@ -56,14 +56,14 @@ def test_merging_hides_no_failure_and_no_unfinished_run(shards):
     merged = merge(shards)
 
     assert merged.complete == all(each.complete for each in shards.values())
-    assert merged.exit_status() == 1 or all(each.exit_status() != 1 for each in shards.values())
+    assert merged.answer().value == 1 or all(each.answer().value != 1 for each in shards.values())
 
 
 @seeded
 @given(_cells)
 def test_sharding_by_target_gives_what_one_run_would(cells):
     def outcome(results: Results):
-        return {key: (tally.state, tally.counts) for key, tally in results.tallies().items()}, results.exit_status()
+        return {key: (tally.state, tally.counts) for key, tally in results.tallies().items()}, results.answer().value
 
     assert outcome(merge({version: run({version: cells[version]}) for version in cells})) == outcome(run(cells))
 

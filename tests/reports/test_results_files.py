@@ -23,7 +23,7 @@ def test_the_recorded_format_1_run_still_opens():
         (RECORDED_CASE, "1.34.3-containerd-local"): {"pass": 2},
     }
     assert results.bugs["init-rerun-after-removal"].status == "fixed"
-    assert results.exit_status() == 0
+    assert results.answer().name == "HOLDS"
 
 
 def test_every_key_of_the_recorded_run_is_still_written():

@@ -103,7 +103,11 @@ def test_strict_fails_only_for_a_workload_that_a_new_bug_can_touch(old, to, stat
         (["--kube=1.29.4", "--to="], "", "not a Kubernetes version"),
         (["--kube=1.29.4", "--strict"], "", "Add --to"),
         (["--kube=1.29.4", "-"], "kind: Service", "no pod and no pod template"),
-        (["--kube=1.29.4", "-"], "kind: Pod\nspec: {containers: [], initContainers: x}", "initContainers must be"),
+        (
+            ["--kube=1.29.4", "-"],
+            json.dumps(owned("Pod", "a", {"containers": [], "initContainers": 1})),
+            "must be a list",
+        ),
     ],
 )
 def test_a_usage_error_names_the_fix(arguments, piped, message):

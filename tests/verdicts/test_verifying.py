@@ -56,4 +56,4 @@ def test_the_three_answers(one, two, wanted, answers, status):
 
     found = verify(results, "stock", "new", wanted)
 
-    assert (found.answers, found.exit_status) == (answers, status)
+    assert (found.answers, found.answer.value) == (answers, status)

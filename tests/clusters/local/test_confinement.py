@@ -8,7 +8,7 @@ import pytest
 
 from initlab.clusters.allowance import allowance, budget
 from initlab.errors import CommandError, StagingError
-from initlab.kube.pods import MOST_BYTES
+from initlab.kube.pod_reader import MOST_BYTES
 from initlab.node_ops.machine import exists, read_file
 from support.clusters import NEW, cluster
 from support.manifests import container, spec, thing
