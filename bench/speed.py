@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from support.command import INITLAB, environment, initlab, results, run
 from support.host import Enclosure
+from support.postgres import postgres_image
 
 ROUNDS = int(os.environ.get("ROUNDS", 3))
 ONE = "1.34.3"
@@ -183,9 +184,25 @@ def explore() -> None:
     ratio("a schedule of explore when run one at a time, against many at once", alone, together, "at least 10")
 
 
+def check() -> None:
+    """The example as it is, with no flag."""
+
+    def seconds(command: list[str]) -> float:
+        with tempfile.TemporaryDirectory() as directory:
+            began = time.monotonic()
+            ran = run([*command, "check", CHECKOUT / "examples/postgres-shop.yaml", image], cwd=directory)
+            ran.expect(*((3, "wrote to another workload") if ran.status else (0,)))
+            return time.monotonic() - began
+
+    commands, image = (INITLAB, _earlier()), f"--image-archive={postgres_image()}"
+    list(map(seconds, commands))  # fills the caches
+    now, then = map(median, zip(*(map(seconds, commands) for _ in range(ROUNDS)), strict=True))
+    ratio(f"check of examples/postgres-shop.yaml against {_baseline()}", now, then, "at most 1")
+
+
 ROWS = {
     each.__name__: each
-    for each in (start_up, first_pod, core, slowest, whole, memory, versions, serial, cells, explore)
+    for each in (start_up, first_pod, core, slowest, whole, memory, versions, serial, cells, explore, check)
 }
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ class Fault:
     name: str
     inject: Callable[[WholeNode, Pod], None]
     repeats_init: bool = False  # with no app beside it, so that files can be compared
-    twice: bool = False  # a second time as soon as init has run again. The claims get stand-in data
+    twice: bool = False  # a second time as soon as init has run again. It meets stand-in data in the claims
     early: bool = False  # in a pod that runs to completion, before its apps have ended
     follows: bool = False  # on the same copy as the fault before it, if that one changed nothing
     whole_node: bool = False

@@ -18,8 +18,8 @@ from ..kube.snapshots import Snapshot
 from ..waiting import poll, scaled
 from . import listings, volumes
 from .copies import Copy
-from .runs import executions
 from .listings import Changes, Habits, Listing
+from .runs import executions
 
 # Prints where a container's own files are: the upper layer of its overlay, or else its whole root.
 _OWN_FILES = r"""

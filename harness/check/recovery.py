@@ -29,7 +29,7 @@ class Recovery:
         self._killed: set[str] = set()  # by a second fault
         self._crashes_at_start = {name: len(self._crashes(name, self._runs(name, ever=True))) for name in self._names}
         self._ready_others = copy.ready_others()
-        self.watchers: Sequence[FileWatcher] = ()
+        self.watchers: Sequence[FileWatcher] = ()  # the first is the closest to each init container
 
     def _runs(self, name: str, *, ever: bool = False) -> list[Execution]:
         return [run for run in executions(self._stage, self._pod.uid, name) if ever or run.id not in self._earlier]
@@ -61,11 +61,10 @@ class Recovery:
         gates = self._copy.gates
         if (gate := gates.reached(self._pod)) is None:
             return False
-        for watcher in self.watchers:
-            if gate in gates.after:
-                watcher.after(gates.after[gate])
-            if gate in gates.before:
-                watcher.before(gates.before[gate])
+        for watcher in self.watchers if gate in gates.after else ():
+            watcher.after(gates.after[gate])
+        for watcher in reversed(self.watchers) if gate in gates.before else ():
+            watcher.before(gates.before[gate])
         if stop_at_last and gate == gates.last:
             return True
         gates.let_pass(self._pod, gate)

@@ -12,7 +12,7 @@ from .other_workloads import OtherWorkloads
 from .own_volumes import OwnVolumes
 from .recovery import Recovery
 from .runs import learn_secrets, successes
-from .stand_in_data import StandInData
+from .stand_in_data import ForAppsOnly, StandInData
 from .trial import Control, Trial, UnjudgedWrite
 
 
@@ -60,14 +60,14 @@ class _Scenario:
         return control
 
     def _prepare_comparisons(self, recovery: Recovery) -> None:
-        pod = self._copy.pod
-        if self._fault.twice:
-            self._data = StandInData(self._stage, pod, self._spec, self._ignored)
-            self._data.put()
-        if self._fault.twice and not self._copy.assertions:
+        pod, twice = self._copy.pod, self._fault.twice
+        data = self._data = StandInData(self._stage, pod, self._spec, self._ignored)
+        self._own = OwnVolumes(self._stage, pod, self._spec, self._ignored, with_stand_ins=twice)
+        if twice:
+            data.put()
+        if twice and not self._copy.assertions:
             self._others = OtherWorkloads(self._copy, self._spec, self._ignored)
-        self._own = OwnVolumes(self._stage, pod, self._spec, self._ignored, with_stand_ins=bool(self._data))
-        recovery.watchers = [self._own, *filter(None, [self._others])]
+        recovery.watchers = [self._own, *filter(None, [self._others if twice else ForAppsOnly(data)])]
         self._copy.gates.close(pod)
 
     def _repeat_twice(self, recovery: Recovery) -> bool:

@@ -75,3 +75,16 @@ class StandInData:
         for on_node in self._mounts.values():
             with suppress(CommandError):  # another file vanished under `find`, which went on
                 self._shell.run(["find", on_node, "-xdev", "-type", "f", "-name", NAME, "-delete"])
+
+
+class ForAppsOnly:
+    """Keeps the files from the init containers, which may do other things to a volume that is empty."""
+
+    def __init__(self, data: StandInData) -> None:
+        self._data = data
+
+    def before(self, init: str) -> None:
+        self._data.take_away()
+
+    def after(self, init: str) -> None:
+        self._data.put()

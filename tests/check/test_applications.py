@@ -1,15 +1,14 @@
 """`initlab check` on whole applications, on real clusters."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
-from initlab.supply import cache, debian, images, node_files
 from support.clusters import NEW, OLD, cluster
 from support.command import initlab, results
 from support.manifests import container, controller, service, spec, thing
+from support.postgres import postgres_image
 
 pytestmark = pytest.mark.real
 
@@ -112,35 +111,31 @@ def test_on_an_existing_cluster_nothing_is_made_outside_the_namespaces(tmp_path)
 
 @pytest.fixture(scope="module")
 def postgres():
-    """Stands for the official image, which needs a registry."""
+    return postgres_image()
 
-    def build(into, scratch):
-        root = scratch / "root"
-        packages = ["postgresql-15", "postgresql-client-15", "dash", "coreutils", "tzdata", "curl"]
-        debian.install("PostgreSQL", node_files.SUITE, packages, root, scratch)
-        for unused in [*root.glob("usr/lib/*/libLLVM*"), *root.glob("usr/lib/*/libz3*")]:
-            unused.unlink()
-        shutil.rmtree(root / "usr/lib/postgresql/15/lib/bitcode", ignore_errors=True)
-        tree = images.tree_of(root) | {"tmp": None, "etc/passwd": b"root:x:0:0::/:\npostgres:x:999:999::/tmp:/bin/sh\n"}
-        settings = {"Env": ["PATH=/usr/lib/postgresql/15/bin:/usr/bin:/bin"]}
-        (into / "image.tar").write_bytes(images.archive_of({"postgres:15": (tree, settings)}))
 
-    return cache.entry("test-postgres", build) / "image.tar"
+def shop(safe):
+    manifest = (EXAMPLES / "postgres-shop.yaml").read_text()
+    return manifest.replace("100;", "100 WHERE NOT EXISTS (SELECT FROM credits);") if safe else manifest
+
+
+@pytest.mark.parametrize("safe", [False, True], ids=["unsafe", "safe"])
+def test_with_no_assert_an_insert_is_not_shown_unless_it_finds_its_row(postgres, tmp_path, safe):
+    ran = initlab("check", "-", "--image-archive", postgres, "--out", tmp_path, stdin=shop(safe))
+
+    ran.expect(*((0, "compared the files of StatefulSet db") if safe else (3, "db-0:/data/pg/pg_wal/", "Add --assert")))
 
 
 @pytest.mark.parametrize("safe", [False, True], ids=["unsafe", "safe"])
 def test_the_walk_through_with_postgresql(postgres, tmp_path, safe):
-    manifest = (EXAMPLES / "postgres-shop.yaml").read_text()
-    if safe:
-        manifest = manifest.replace("100;", "100 WHERE NOT EXISTS (SELECT FROM credits);")
     one_row = """shop: rows=$(psql -Atc 'SELECT count(*) FROM credits'); echo $rows rows; test $rows = 1"""
 
-    ran = initlab("check", "-", "--image-archive", postgres, "--assert", one_row, "--out", tmp_path, stdin=manifest)
+    ran = initlab("check", "-", "--image-archive", postgres, "--assert", one_row, "--out", tmp_path, stdin=shop(safe))
 
     if safe:
         assert ran.expect(0, ": survives").out.count("= 1' holds") == 3
     else:
-        assert ran.expect(1, "DOES NOT SURVIVE").out.count("| 2 rows") == 2
+        ran.expect(1, "DOES NOT SURVIVE", "| 2 rows", "| 3 rows")
 
 
 def test_an_init_container_reaches_the_api_with_its_own_roles_on_two_versions(postgres, tmp_path):

@@ -8,8 +8,8 @@ import pytest
 
 from initlab.check import assertions, inputs
 from initlab.check.checkup import gaps
-from initlab.check.trial import Options
 from initlab.check.faults import faults_for
+from initlab.check.trial import Options
 from initlab.check.workloads import LABEL
 from initlab.errors import UsageError
 from initlab.files import bundled

@@ -11,6 +11,7 @@ from initlab.files import bundled
 from initlab.supply import binaries, cache, debian, images, node_files
 from initlab.waiting import wait_until
 from support.command import initlab, run
+from support.manifests import container, spec
 from support.sshd import free_port, listens
 
 pytestmark = pytest.mark.real
@@ -24,12 +25,12 @@ def _results_go_elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def archive(path, tag):
+def archive(path, tag, *more):
     busybox = (node_files.node_files() / "bin/busybox").read_bytes()
     tree = {
         "bin": None,
         "bin/busybox": busybox,
-        **{f"bin/{name}": "busybox" for name in ("sh", "sleep", "tee", "mkdir")},
+        **{f"bin/{name}": "busybox" for name in ("sh", "sleep", "tee", "mkdir", "rm", *more)},
     }
     path.write_bytes(images.archive_of({tag: (tree, {"Env": ["PATH=/bin"]})}))
     return path
@@ -72,7 +73,7 @@ def test_the_count_file_pod_fails_and_its_twin_survives_from_any_source(registry
     assert broken.count("FAILED with exit code 1") == 2
     assert "| the count file is there already" in broken
     assert len(sound) == 2
-    assert all(": survives" in each and each.count("and succeeded") == 2 for each in sound)
+    assert all(": survives" in each and "succeeded 3 times" in each for each in sound)
 
 
 def test_the_real_busybox_is_preferred_and_a_secret_in_a_failed_inits_log_is_hidden(registry, tmp_path):
@@ -87,6 +88,17 @@ def test_the_real_busybox_is_preferred_and_a_secret_in_a_failed_inits_log_is_hid
 
     assert "stands in" not in ran.expect(1, "Pulled docker.io/library/busybox:1.35").text
     assert "sesame" not in ran.expect(1, "| as (hidden by initlab)").text
+
+
+def test_two_images_that_are_pinned_by_digest_stay_two(registry, tmp_path):
+    def pinned(command):
+        image = archive(tmp_path / f"{command}.tar", "a:1", command)
+        return run([binaries.tool("crane", "crane"), "push", image, f"{registry}/two:{command}"]).expect(0).out.strip()
+
+    inits = [{"name": name, "image": pinned(name), "command": [f"/bin/{name}"]} for name in ("date", "uname")]
+    pod = {"kind": "Pod", "metadata": {"name": "two"}, "spec": spec(app=container("app")) | {"initContainers": inits}}
+
+    initlab("check", "-", stdin=json.dumps(pod)).expect(0, "date succeeded 3 times; uname succeeded 3 times")
 
 
 def test_the_twin_survives_a_buggy_kubelet_too():

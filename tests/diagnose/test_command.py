@@ -1,14 +1,15 @@
 """`initlab diagnose` as a user calls it, on files and on a stand-in API server on loopback."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
-from urllib.parse import parse_qs, urlsplit
+from unittest.mock import Mock
+from urllib.parse import urlencode
 
 import pytest
 import yaml
+
+from support.api_server import api_server, listing
 
 DUMPS = Path(__file__).parent / "dumps"
 SICK, HEALTHY = DUMPS / "pruned_init_not_rerun-1.20.3.json", DUMPS / "pruned_init_not_rerun-1.34.3.json"
@@ -103,41 +104,23 @@ def test_a_wrong_call_is_explained(diagnose, arguments, piped, message):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """Serves three pods, one a page. It knows only GET, so a write would be refused."""
-    state = SimpleNamespace(requests=[], forbidden=None, kubeconfig=tmp_path / "kubeconfig")
+    """Serves three pods, one a page."""
+    state = SimpleNamespace(requests=[], forbidden=None)
     pods = [pod_in(SICK), pod_in(HEALTHY), pod_in(SICK)]
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            state.requests.append(self.path)
-            url, status = urlsplit(self.path), 200
-            if state.forbidden and state.forbidden in url.path:
-                status, body = 403, {"message": "this user cannot do that"}
-            elif url.path.endswith("/events"):
-                body = {"kind": "EventList", "metadata": {}, "items": []}
-            elif "/nodes/" in url.path:
-                body = node("v1.20.3")
-            else:
-                page = int(parse_qs(url.query).get("continue", [0])[0])
-                more = {"continue": str(page + 1)} if page + 1 < len(pods) else {}
-                body = {"kind": "PodList", "metadata": more, "items": [pods[page]]}
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
+    def answer(path, query, _):
+        state.requests.append(f"{path}?{urlencode(query)}")
+        if state.forbidden and state.forbidden in path:
+            return 403, {"message": "this user cannot do that"}
+        if path.endswith("/events"):
+            return listing("Event")
+        if "/nodes/" in path:
+            return 200, node("v1.20.3")
+        page = int(query.get("continue", 0))
+        return listing("Pod", pods[page], **({"continue": str(page + 1)} if page + 1 < len(pods) else {}))
 
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        settings = {
-            "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
-            "contexts": [{"name": name, "context": {"cluster": "c", "namespace": name}} for name in ("shop", "blog")],
-            "current-context": "shop",
-        }
-        state.kubeconfig.write_text(json.dumps(settings))
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    with api_server(tmp_path, answer) as state.kubeconfig:
         yield state
-        server.shutdown()
 
 
 @pytest.mark.parametrize(
@@ -180,3 +163,12 @@ def test_replicas_with_one_cause_read_as_one_finding_and_keep_their_entries(diag
     assert "web-0 and 199 more pods of ReplicaSet/web:" in text
     assert (text.count("What happened"), "2 findings, in 201 pods," in text) == (2, True)
     assert len(json.loads(diagnose("--json", piped=pods)[1])["findings"]) == 201
+
+
+def test_an_unexpected_exception_exits_with_3_and_quotes_nothing(diagnose, monkeypatch):
+    for error in (ValueError("Bearer Zq7"), EOFError("Zq7")):
+        monkeypatch.setattr("initlab.diagnose.survey.survey", Mock(side_effect=error))
+
+        status, text = diagnose(HEALTHY)
+
+        assert (status, f"unexpected {type(error).__name__}" in text, "Zq7" in text) == (3, True, False)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from initlab.documents import bundles
+from initlab.documents import bundles, describe_text
 from initlab.supply.images import tar_of
 
 DUMPS = Path(__file__).parent / "dumps"
@@ -218,3 +218,37 @@ def test_a_damaged_or_huge_or_empty_bundle_is_refused(diagnose, tmp_path, monkey
 
     for (status, text), cause in zip(refusals, ("Copy it again", "holds no pod", "the limits"), strict=True):
         assert (status, cause in text) == (2, True), text
+
+
+@pytest.mark.parametrize("form", ["tgz", "d"])
+def test_a_pod_is_found_however_far_into_a_file_it_lies(diagnose, tmp_path, form):
+    filler = {"kind": "ConfigMap", "metadata": {"name": "big"}, "data": {"text": "x\n" * 100_000}}
+    sick = json.loads((Path(__file__).parent / "dumps/pruned_init_not_rerun-1.20.3.json").read_text())["items"][0]
+    files = {
+        "healthy.txt": HEALTHY.encode(),
+        "all.json": json.dumps({"kind": "List", "items": [filler, sick]}, indent=1).encode(),
+        "all.txt": ("Name: big\nData:\n" + "  x\n" * 100_000 + DESCRIBED).encode(),
+    }
+
+    status, text = diagnose(bundled(tmp_path, form, files))
+
+    assert (status, "2 findings among 3 pods" in text) == (1, True), text
+
+
+def test_a_compressed_file_in_a_bundle_is_not_taken_for_healthy(diagnose, tmp_path):
+    files = {"healthy.txt": HEALTHY.encode(), "pods.txt.gz": gzip.compress(DESCRIBED.encode())}
+
+    status, text = diagnose(bundled(tmp_path, "tar", files))
+
+    assert (status, "pods.txt.gz is compressed" in text) == (2, True)
+
+
+def test_newer_kubectl_names_the_container_before_an_events_message():
+    text = f"{HEALTHY}Events:\n  Warning  Unhealthy  3s  kubelet  spec.initContainers{{proxy}}: Startup probe failed\n"
+
+    event = list(describe_text.values("in", text))[-1].content
+
+    assert (event["message"], event["involvedObject"]["fieldPath"]) == (
+        "Startup probe failed",
+        "spec.initContainers{proxy}",
+    )

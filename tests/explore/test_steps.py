@@ -1,7 +1,8 @@
 import pytest
 
+from initlab.errors import StagingError
 from initlab.explore.case_files import case_text
-from initlab.explore.steps import is_possible
+from initlab.explore.steps import is_possible, script_of
 from support.schedules import schedule
 
 
@@ -56,3 +57,9 @@ def test_an_app_whose_stop_fails_is_not_expected_to_drain(place, wait):
     deleted = schedule("sidecar app", f"fail-StopContainer {place} ready", "delete ready")
 
     assert f"pod.delete()\n    {wait}\n" in case_text("deleted", "pod-moves-on", deleted)
+
+
+@pytest.mark.parametrize("fault", ["unplug ready", "unplug 0 ready", "kill ready"])
+def test_a_fault_that_cannot_be_injected_is_an_error(fault):
+    with pytest.raises(StagingError, match="fault"):
+        script_of(schedule("init app", fault))

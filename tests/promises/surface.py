@@ -39,6 +39,7 @@ HANDLES = {
 }
 # The harness calls these itself, and no doc offers them.
 INTERNAL = {"close", "require_faults_took_effect", "require_every_rule_hit", "service", "stop"}
+INTERNAL |= {"before_fault", "after_fault", "wait_reported", "prompt_sync", "last_seen", "record", "ended_ids"}
 
 
 def _parameters(function):

@@ -80,3 +80,22 @@ def test_a_baseline_with_nothing_to_compare_is_a_wrong_call(baseline, against):
 @pytest.mark.parametrize("flag", ["--html", "--markdown"])
 def test_the_changes_are_in_the_written_reports_too(flag, against):
     assert "once on 1.20.3-containerd-local: was pass, is fail" in against(run("pass"), run("fail"), flag, "-").out
+
+
+@pytest.mark.parametrize("now", [{"kept": "pass"}, {"kept": "pass", "lost": "skipped"}], ids=["gone", "skipped"])
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [([], 3), (["--allow-missing=other"], 3), (["--allow-missing=lo*"], 0), (["--allow-missing=1.20.3"], 0)],
+)
+def test_a_cell_that_no_longer_runs_is_not_shown_unless_the_user_names_it(against, now, flags, status):
+    old = run({"1.20.3": {"kept": "pass", "lost": "pass", "never": "skipped"}})
+
+    reported = against(old, run({"1.20.3": now}), *flags)
+
+    assert (reported.status, "--allow-missing" in reported.out) == (status, bool(status))
+
+
+def test_a_baseline_below_the_results_is_no_part_of_them(tmp_path):
+    saved(run("pass"), tmp_path)
+
+    assert report(tmp_path, "--against", saved(run("fail"), tmp_path / "baseline")).status == 0

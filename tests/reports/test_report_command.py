@@ -90,3 +90,20 @@ def test_a_wrong_call_says_why_and_changes_nothing(flags, cause, tmp_path, monke
     assert status == 2
     assert cause in err
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
+
+
+def test_every_run_below_a_directory_counts_although_it_has_results_of_its_own(tmp_path):
+    saved(run("pass"), tmp_path)
+    saved(run({"1.34.3": {"once": "fail"}}), tmp_path / "a/b/c/d/e/f")
+    (tmp_path / "a/loop").symlink_to(tmp_path)
+
+    assert report(tmp_path).status == 1
+
+
+@pytest.mark.parametrize(("asked", "status"), [("", 0), ("case", 3), ("target", 3)])
+def test_what_was_asked_for_by_name_and_never_ran_is_not_shown(tmp_path, asked, status):
+    results = run({"1.18.8": {"once": "skipped"}, "1.20.3": {"once": "pass", "other": "skipped"}})
+    results.cases["other"].named = asked == "case"
+    results.targets["1.18.8-containerd-local"].cannot_run = "It needs cgroup v1." if asked == "target" else None
+
+    assert report(saved(results, tmp_path)).status == status

@@ -95,7 +95,7 @@ class Pair:
             app = container("app", f"{app}; exec sleep 86400", "scratch", "data", **probes)
         else:
             app = container("app", app, "scratch", "data")
-        metrics = "while :; do date > /data/orders/metrics-$(date +%s); date >> /data/metrics.log; sleep 2; done"
+        metrics = "mkdir -p /data/orders; cd /data/orders; while date > m-$(date +%s); do date >> log; sleep 2; done"
         sidecars = [container("metrics", metrics, "data", restartPolicy="Always")] * (
             self.busy and self.harm in ON_A_CLAIM
         )

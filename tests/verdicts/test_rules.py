@@ -43,6 +43,11 @@ def pod(policy="Always", phase="Running", ready=True, app=RUNNING, rules=None, *
 APP, KILLED = run("app", 3), {"terminated": {"exitCode": 137}}
 TWICE = [run("init", 1, 2), run("init", 3, 4)]
 DELETED = pod(deletionTimestamp="now")
+ON_42 = pod("Never", rules=[{"action": "Restart", "exitCodes": {"operator": "In", "values": [42]}}])
+
+
+def app_again_after(code):
+    return [run("app", 1, 2, code), run("app", 3)]
 
 
 @pytest.mark.parametrize(
@@ -61,6 +66,8 @@ DELETED = pod(deletionTimestamp="now")
         ("init-not-repeated", (TWICE, pod()), (TWICE, pod(rules=ALL_AGAIN))),
         ("never-pod-starts-once", (TWICE, pod("Never")), (TWICE, pod("OnFailure"))),
         ("never-pod-starts-once", (TWICE, pod("Never")), ([run("sidecar", 1, 2), run("sidecar", 3)], pod("Never"))),
+        ("never-pod-starts-once", (app_again_after(1), ON_42), (app_again_after(42), ON_42)),
+        ("never-pod-starts-once", (app_again_after(None), pod("Never")), (app_again_after(None), ON_42)),
         (
             "sidecars-stop-in-order",
             ([run("sidecar", 1, 5), run("app", 3, 6)], DELETED),

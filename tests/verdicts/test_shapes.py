@@ -16,6 +16,8 @@ def limits(amounts):
         (Shape(init=[]), [{}], True),
         (Shape(init=[]), [SIDECAR], False),
         (Shape(inits=2), [{}, SIDECAR], True),
+        (Shape(init_after_sidecar=True), [{}, SIDECAR, {}], True),
+        (Shape(init_after_sidecar=True), [{}, SIDECAR], False),
         (Shape(sidecars=2), [{}, SIDECAR], False),
         (Shape(sidecar=["startupProbe"]), [SIDECAR, SIDECAR | PROBE], True),
         (Shape(sidecar=["startupProbe", "memoryLimit"]), [SIDECAR | limits({"memory": 1}), SIDECAR | PROBE], False),
