@@ -7,7 +7,7 @@ A file that changed only once counts unless it also changes in a copy of the app
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -140,15 +140,16 @@ class OtherWorkloads:
                         )
                 yield _Suspect(key, first.init, how, interval, still_before)
 
-    def written_by_inits(self) -> dict[str, list[str]]:
-        """By init container. Call it while the pod is held behind the last, after two runs."""
+    def written_by_inits(self, give_up: Callable[[], None]) -> dict[str, list[str]]:
+        """By init container. Call it while the pod is held behind the last."""
         if not (self._windows and self.workloads):
             return {}
         suspects = list(self._suspects())
-        certain = [each for each in suspects if each.still_before > each.interval] or self._watch(suspects)
+        certain = [each for each in suspects if each.still_before > each.interval] or self._watch(suspects, give_up)
+        self._windows.clear()
         return {each.init: [other.key for other in certain if other.init == each.init] for each in certain}
 
-    def _watch(self, suspects: list[_Suspect]) -> list[_Suspect]:
+    def _watch(self, suspects: list[_Suspect], give_up: Callable[[], None]) -> list[_Suspect]:
         """Those that stand still for long enough."""
         began, latest, counts = time.monotonic(), self._windows[-1].after, Counter[str]()
         still_since, repeated = dict.fromkeys(suspects, self._windows[-1].ended), Habits()
@@ -156,6 +157,7 @@ class OtherWorkloads:
 
         def is_decided() -> bool:
             nonlocal latest
+            give_up()
             now, earlier, latest = time.monotonic(), latest, self.listing()
             changes = self.differences(earlier, latest)
             counts.update({listings.pattern(key) for key in changes})

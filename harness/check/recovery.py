@@ -56,8 +56,8 @@ class Recovery:
         inits = (name for name in self._names if self._pod.last_seen.container(name).role == "init")
         return any(runs[-1].exit_code != 0 for name in inits if (runs := self._runs(name)))
 
-    def _serve_gate(self, stop_at_last: bool) -> bool:
-        """Whether the pod is now held at its last gate."""
+    def _serve_gate(self) -> bool:
+        """Whether the pod is now held at its last gate. It is let through any other."""
         gates = self._copy.gates
         if (gate := gates.reached(self._pod)) is None:
             return False
@@ -65,10 +65,9 @@ class Recovery:
             watcher.after(gates.after[gate])
         for watcher in reversed(self.watchers) if gate in gates.before else ():
             watcher.before(gates.before[gate])
-        if stop_at_last and gate == gates.last:
-            return True
-        gates.let_pass(self._pod, gate)
-        return False
+        if gate != gates.last:
+            gates.let_pass(self._pod, gate)
+        return gate == gates.last
 
     def _wait(self, condition: Callable[[], bool], what: str) -> bool:
         """False only after the kubelet has had its turn."""
@@ -86,11 +85,13 @@ class Recovery:
         return reached
 
     def reach_last_gate(self) -> bool:
-        return self._wait(lambda: self._serve_gate(stop_at_last=True), "the init containers to run again")
+        return self._wait(self._serve_gate, "the init containers to run again")
 
-    def reach_steady_state(self) -> bool:
+    def reach_steady_state(self, at_last_gate: Callable[[], None]) -> bool:
         def is_back() -> bool:
-            self._serve_gate(stop_at_last=False)
+            if self._serve_gate():
+                at_last_gate()
+                self._copy.gates.let_pass(self._pod, str(self._copy.gates.last))
             return not self.lost_others() and self._copy.state.stays()
 
         return self._wait(is_back, "the pod to recover")

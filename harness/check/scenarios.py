@@ -16,14 +16,6 @@ from .stand_in_data import ForAppsOnly, StandInData
 from .trial import Control, Trial, UnjudgedWrite
 
 
-def _unjudged(who: str, files: str, container: str) -> str:
-    return (
-        f"{who} wrote to another workload, which does not do that by itself: {files}\n"
-        f"Add --assert '{container}: COMMAND', with a command that fails if that data is wrong. "
-        "If the files are no data, excuse them with --ignore GLOB."
-    )
-
-
 class _Scenario:
     """It starts as not shown: it raises unless each of its checks has been made."""
 
@@ -65,37 +57,40 @@ class _Scenario:
         self._own = OwnVolumes(self._stage, pod, self._spec, self._ignored, with_stand_ins=twice)
         if twice:
             data.put()
-        if twice and not self._copy.assertions:
+        if not self._copy.assertions:
             self._others = OtherWorkloads(self._copy, self._spec, self._ignored)
-        recovery.watchers = [self._own, *filter(None, [self._others if twice else ForAppsOnly(data)])]
+        recovery.watchers = [self._own, *filter(None, [self._others, None if twice else ForAppsOnly(data)])]
         self._copy.gates.close(pod)
 
-    def _repeat_twice(self, recovery: Recovery) -> bool:
-        """The app does not start in between. The fault before this one shows it what one repeat leaves."""
-        gates, pod = self._copy.gates, self._copy.pod
-        if not gates.after:
-            return True
+    def _repeat_again(self, recovery: Recovery) -> bool:
+        """The app does not start in between. Another fault shows it what one repeat leaves."""
         if not recovery.reach_last_gate():
             return False
         recovery.excuse_running()
-        self._fault.inject(self._stage.node, pod)
-        if not recovery.reach_last_gate():
-            return False
-        for init, files in (self._others.written_by_inits() if self._others else {}).items():
-            self._trial.unjudged_write = self._unjudged(f"Each time that it ran again, {init}", files)
-        self._trial.require_no_unjudged_write()
-        gates.let_pass(pod, str(gates.last))
+        self._fault.inject(self._stage.node, self._copy.pod)
         return True
 
+    def _judge_writes(self) -> None:
+        """While the pod is held behind its init containers, so that no write is the app's."""
+        trial = self._trial
+        written = self._others.written_by_inits(trial.require_no_unjudged_write) if self._others else {}
+        for init, files in written.items():
+            trial.unjudged_write = self._unjudged(f"Each time that it ran again, {init}", files)
+        trial.require_no_unjudged_write()
+
     def _unjudged(self, who: str, files: list[str]) -> str:
-        workload = self._trial.workload
-        container = "CONTAINER" if self._ends else workload.named("app")[0]
-        return _unjudged(who, self._stage.recorder.clean(listings.some(files)), container)
+        container = "CONTAINER" if self._ends else self._trial.workload.named("app")[0]
+        shown = self._stage.recorder.clean(listings.some(files))
+        return (
+            f"{who} wrote to another workload, which does not do that by itself: {shown}\n"
+            f"Add --assert '{container}: COMMAND', with a command that fails if that data is wrong. "
+            "If the files are no data, excuse them with --ignore GLOB."
+        )
 
     def _recover(self, recovery: Recovery) -> tuple[bool, str]:
         """Whether the pod is back for good, and that in words."""
         pod, tested = self._copy.pod, self._trial.tested
-        if not recovery.reach_steady_state():
+        if not recovery.reach_steady_state(self._judge_writes):
             return False, "the pod DID NOT RECOVER"
         if not (recovery.anything_ran or self._fault.whole_node):
             return True, "the kubelet synced the pod, and left it as it was"
@@ -115,7 +110,7 @@ class _Scenario:
     def _inject_and_recover(self, recovery: Recovery) -> tuple[bool, str]:
         node, pod, inits = self._stage.node, self._copy.pod, self._trial.workload.named("init")
         self._fault.inject(node, pod)
-        if self._fault.twice and not self._repeat_twice(recovery):
+        if self._fault.twice and inits and not self._repeat_again(recovery):
             return False, "the pod DID NOT RECOVER"
         recovered, words = self._recover(recovery)
         if recovered and self._fault.follows and not self._ends and any(self._runs(name) < 2 for name in inits):

@@ -87,8 +87,10 @@ class Limits:
 
     @classmethod
     def of(cls, machine: Machine) -> "Limits":
-        if not machine.memory_limit or machine.cgroups:
+        if machine.cgroups:
             return cls.of_cgroups(machine.cgroups, machine.memory_limit or 0)
+        if not machine.memory_limit:
+            return cls(iter(()))
         name, counter = ("memory/memory.failcnt", "") if machine.cgroup == "v1" else ("memory.events.local", "oom")
 
         def hits() -> int:

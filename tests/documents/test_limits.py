@@ -35,12 +35,12 @@ def test_very_many_small_parts(make, phrase):
 
 
 @pytest.mark.parametrize(
-    "line", ["      Message: a{}b", "    a{}b", "{}:", "      Message: a" + "\nb" * 500_000], ids=range(4)
+    "line", ["      Message: a{}b", "      a{}b", "{}:", "      Message: a" + "\nb" * 500_000], ids=range(4)
 )
 def test_describe_text_with_a_very_long_line_or_message(line):
     text = f"{DESCRIBED}{line.format(' ' * 2_000_000)}\n      Exit Code: 1\n"
 
-    initlab("diagnose", stdin=text, prefix=CAPPED).expect(*([1] if "Message" in line else [3]))
+    initlab("diagnose", stdin=text, prefix=CAPPED).expect(1, "exited with 1")
 
 
 @pytest.mark.parametrize("value", ["*Zq7", "!Zq7 a", "!!binary Zq7", "a\n---\nZq7", "a\n---\nZq7=x: y", "[Zq7"])

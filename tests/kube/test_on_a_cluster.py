@@ -1,6 +1,7 @@
 """What cases can ask of a real cluster's API, and the ways to it."""
 
 import json
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -138,3 +139,14 @@ def test_calls_and_exec_both_go_through_the_proxy(live, pod, tmp_path, monkeypat
 def test_a_proxy_of_an_unknown_kind_is_named(live, tmp_path):
     with pytest.raises(UsageError, match="is a ftp:// one"):
         Api(far_away(live, tmp_path, **{"proxy-url": "ftp://127.0.0.1:1"}))
+
+
+def test_a_watch_that_is_cut_resumes_from_a_bookmark(live, monkeypatch):
+    monkeypatch.setattr(live.api, "watch", partial(live.api.watch, timeoutSeconds=4))
+    with live.namespace("quiet") as (quiet, _, _), live.namespace("busy") as (busy, apply, _):
+        began = int(quiet._watch._version)
+
+        apply("canary.yaml").wait_finished()
+        quiet.wait(lambda: int(quiet._watch._version) > began, "a bookmark", 30)
+
+        assert (quiet.recorder.snapshots, len(busy.recorder.latest)) == ([], 1)
