@@ -123,7 +123,8 @@ def in_shutdown(pod: Pod) -> Finding | None:
         {"metadata.deletionTimestamp": pod.metadata.deletion_timestamp} | fields_of(*running, sidecars[-1]),
         "likely",
         "an affected kubelet waits for the later sidecar to stop first, for the whole grace period",
-        f"To end it now, run {kubectl('delete pod', pod, '--grace-period=1')}.",
+        f"To end it now, run {kubectl('delete pod', pod, '--grace-period=1', '--wait=false')}, and then restart the "
+        "node's kubelet. Neither step is enough alone.",
         "sidecar-sigterm-withheld",
         note_on="unaffected or unknown",
     )

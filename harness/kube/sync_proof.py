@@ -6,9 +6,10 @@ Left alone, the kubelet may not look at a pod for 90 s, and a stalled controller
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 
 from ..errors import CommandError, StagingError
-from ..history import Note
+from ..history import Execution, Note
 from ..waiting import TimedOut, poll
 from .api import ApiError, Json
 from .manifests import SYNC_DIRECTORY, canary, containers_of
@@ -76,14 +77,14 @@ class PodSync:
         return self._namespace.recorder.latest[self._uid]
 
     def prove(self, after_fault: bool) -> None:
-        """While a postStart hook runs, the kubelet is syncing the pod. That is its turn, but for a later fault."""
+        """A kubelet that waits for a hook or a grace period is syncing the pod. That is its turn, but for a fault."""
         _require_kubelet(self._namespace)
         try:
             if self._echoes():
                 return None
         except TimedOut as error:
-            if hook := self._running_hook():
-                return self._prove_in_hook(hook, after_fault)
+            if awaited := self._running_hook() or self._running_grace_period():
+                return self._prove_while_waiting(awaited, after_fault)
             for held in (note for note in self._namespace.recorder.notes if self._is_held_by(note)):
                 cause = f"The kubelet has not synced pod {held.pod}. The CRI proxy was told to {held.text}."
                 raise StagingError(cause, "Release that rule first.") from error
@@ -99,12 +100,12 @@ class PodSync:
     def _is_held_by(self, note: Note) -> bool:
         return note.pod == self._now.name and note.action == ("cri-proxy",) and not note.text.startswith("fail")
 
-    def _prove_in_hook(self, container: str, after_fault: bool) -> None:
+    def _prove_while_waiting(self, awaited: str, after_fault: bool) -> None:
         prove_kubelet_alive(self._namespace)
         if after_fault:
             raise StagingError(
-                f"The kubelet cannot have seen the fault: it is still waiting for the postStart hook of {container}.",
-                "Let the hook end first.",
+                f"The kubelet cannot have seen the fault: it is still waiting for {awaited}.",
+                "Let that end first.",
             )
 
     def _running_hook(self) -> str | None:
@@ -113,11 +114,27 @@ class PodSync:
         hooked = {
             each["name"] for each in containers_of(pod.object["spec"]) if "postStart" in each.get("lifecycle", {})
         }
-        for run in list(self._namespace.recorder.executions.values()):
-            is_running = run.pod_uid == pod.uid and run.started and not (run.finished or run.removed)
-            if is_running and run.container in hooked and pod.container(run.container).id != run.id:
-                return run.container
+        for run in self._running():
+            if run.container in hooked and pod.container(run.container).id != run.id:
+                return f"the postStart hook of {run.container}"
         return None
+
+    def _running_grace_period(self) -> str | None:
+        """As in an eviction. Only an event tells that the kubelet has asked a container to stop."""
+        selector = f"involvedObject.uid={self._uid},reason=Killing"
+        for event in self._namespace.api.get(f"{self._namespace.path}/events", fieldSelector=selector)["items"]:
+            asked = datetime.fromisoformat(event["lastTimestamp"]).timestamp()
+            for run in self._running():
+                if (
+                    f"{{{run.container}}}" in event["involvedObject"].get("fieldPath", "")
+                    and (run.started or 0) < asked
+                ):
+                    return f"the grace period of {run.container}"
+        return None
+
+    def _running(self) -> list[Execution]:
+        runs = list(self._namespace.recorder.executions.values())
+        return [run for run in runs if run.pod_uid == self._uid and run.started and not (run.finished or run.removed)]
 
     def _echoes(self) -> bool:
         files = self._namespace.files
