@@ -7,7 +7,7 @@ from . import listings
 from .copies import Copy
 from .faults import kill_apps
 from .other_workloads import OtherWorkloads
-from .stand_in_data import StandInData
+from .stand_in_data import NAME, StandInData
 from .trial import Control, Trial
 
 
@@ -39,7 +39,7 @@ def _observe(stage: Stage, trial: Trial, with_stand_ins: bool) -> Control:
 
 
 def control_of(trial: Trial, stage: Stage, *, with_stand_ins: bool) -> Control | None:
-    """`None` if two copies cannot run on one node."""
+    """`None` if two copies cannot run on one node. Raises if the application fails in that copy too."""
     if trial.application.uses_the_host:
         return None
     with trial.control_lock, stage.recorder.step("run a second copy, with no fault"):
@@ -48,7 +48,16 @@ def control_of(trial: Trial, stage: Stage, *, with_stand_ins: bool) -> Control |
             try:
                 trial.controls[with_stand_ins] = _observe(other, trial, with_stand_ins)
             except StagingError as error:
-                trial.controls[with_stand_ins] = Control(other.recorder.clean_own(str(error)))
+                trial.controls[with_stand_ins] = Control(other.recorder.clean_error(error))
             finally:
                 other.undo.close()
-        return trial.controls[with_stand_ins]
+    control = trial.controls[with_stand_ins]
+    if control.failure and with_stand_ins:
+        raise StagingError(
+            f"A second copy fails with no repeated init container, only a restart of the app: {control.failure}",
+            f"Each directory of its claims held a file {NAME}. If the app takes no foreign files, name those "
+            "directories with --ignore.",
+        )
+    if control.failure:
+        raise StagingError(f"A second copy fails with no fault at all: {control.failure}")
+    return control

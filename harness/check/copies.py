@@ -42,8 +42,8 @@ def _held_open(workload: Workload) -> Json:
 
 
 def _runs_on_after(workload: Workload, start_seconds: float) -> float:
-    """A Job is meant to end. A bare pod that does not restart may be a server, as one with a port or a probe is."""
-    if workload.kind in ("Job", "CronJob"):
+    """When a pod that runs to completion is taken for a server. One with a port or a probe is, at once."""
+    if workload.is_meant_to_end:
         return float("inf")
     serves = any(each.keys() & {"ports", "readinessProbe"} for each in workload.pod["spec"]["containers"])
     return 0 if serves else start_seconds / 2

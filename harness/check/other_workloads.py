@@ -17,20 +17,11 @@ from ..kube.manifests import containers_of
 from ..kube.snapshots import Snapshot
 from ..waiting import poll, scaled
 from . import listings, volumes
+from .container_files import places_outside_volumes
 from .copies import Copy
 from .listings import Changes, Habits, Listing
 from .runs import executions
 
-# Prints where a container's own files are: the upper layer of its overlay, or else its whole root.
-_OWN_FILES = r"""
-for cgroup in $(grep -ls "$1" /proc/[0-9]*/cgroup); do
-    process=${cgroup%/cgroup}
-    [ -d "$process/root/" ] && [ ! "$process/root/" -ef / ] || continue
-    upper=$(sed -n 's|^[^ ]* [^ ]* [^ ]* [^ ]* / .* - overlay .*upperdir=\([^,]*\).*|\1|p' "$process/mountinfo")
-    if [ -d "$upper" ]; then printf %s "$upper"; else printf %s "$process/root/"; fi
-    exit
-done
-"""
 _LATE_WRITE_SECONDS = 8  # a server may answer first, and write later
 _OFTEN = 3
 _JITTER_SECONDS, _CLOCK_TICK = 1, 0.05
@@ -70,7 +61,7 @@ class OtherWorkloads:
     def __init__(self, copy: Copy, own_spec: Json, ignored: Collection[str]) -> None:
         self._stage, self._installation, self._pod, self._ignored = copy.stage, copy.installation, copy.pod, ignored
         self._shared = set(volumes.lasting(own_spec).values())
-        self.workloads = [each for each in copy.installation.beside if not each.runs_to_completion]
+        self.workloads = [each for each in copy.installation.beside if not each.is_meant_to_end]
         self._places: dict[str, dict[str, str]] = {}  # by container id and path, the place on the node
         self._windows: list[_Window] = []
         self._open: dict[str, tuple[float, Listing]] = {}
@@ -84,10 +75,9 @@ class OtherWorkloads:
             own = {volume for volume, source in volumes.lasting(spec).items() if source not in self._shared}
             container = next(each for each in containers_of(spec) if each["name"] == name)
             places = self._stage.watch.mounts(pod, name, volumes.writable(container, own | volumes.empty_dirs(spec)))
-            root = self._stage.machine.shell.run(["sh", "-c", _OWN_FILES, "sh", container_id]).decode()
-            if not root:  # it has just ended
+            if not (rest := places_outside_volumes(self._stage.machine.shell, container, container_id)):
                 return places
-            self._places[container_id] = places | {"/": root}
+            self._places[container_id] = places | rest
         return self._places[container_id]
 
     def _files(self) -> Iterator[tuple[str, listings.File]]:

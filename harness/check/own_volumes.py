@@ -54,7 +54,7 @@ class OwnVolumes:
     def after(self, init: str) -> None:
         if (before := self._before.pop(init, None)) is None:
             return
-        is_first = not any(change.init == init for change in self._changes.values()) and self._compared_runs[init] < 2
+        is_first = self._compared_runs[init] < 2
         run = self._compared_runs[init] = successes(self._stage, self._pod, init)
         for mount, volume in self._mounts[init].items():
             after, lasting = self._list(init, mount), volume in self._lasting

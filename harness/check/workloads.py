@@ -10,7 +10,7 @@ from ..kube.snapshots import roles
 from ..pod.fields import Scale, StatefulSetSpec, Template, without_nulls
 from ..pod.objects import Entry, Objects
 from . import pods, storage
-from .hooks import Turn, turn_of
+from .hooks import Phase, Turn, turn_of
 from .support import gather
 
 # Tells whose a pod is, whatever its own labels.
@@ -56,6 +56,11 @@ class Workload:
     @property
     def runs_to_completion(self) -> bool:
         return bool(self.pod["spec"].get("restartPolicy", "Always") != "Always")
+
+    @property
+    def is_meant_to_end(self) -> bool:
+        """A bare pod that does not restart may well be a server."""
+        return self.kind in ("Job", "CronJob") or (self.runs_to_completion and self.turn.phase != Phase.INSTALL)
 
     @property
     def init_containers(self) -> list[Json]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ..clusters.feature_gates import not_as_needed
-from ..errors import CommandError, InitlabError, StagingError, Unsupported, explain
+from ..errors import InitlabError, StagingError, Unsupported, explain
 from ..kube.api import Api
 from ..verdicts.judging import Judgement, Observation, judge
 from . import evidence
@@ -65,10 +65,9 @@ class Attempt:
     def skip(self, reason: str) -> None:
         self._seen.skipped = self.clean(reason)
 
-    def mishap(self, text: str, *, own_words: bool = False) -> None:
+    def mishap(self, text: str) -> None:
         """The first is the one that counts: the others are likely to follow from it."""
-        clean = self.stage.recorder.clean_own if own_words and self.stage else self.clean
-        self._seen.error = self._seen.error or clean(text)
+        self._seen.error = self._seen.error or self.clean(text)
 
     def conclude(self) -> None:
         """The scenario has ended, one way or another. Its pods are still there."""
@@ -122,8 +121,8 @@ class Attempt:
                 step()
             except Unsupported as reason:
                 self.skip(str(reason))
-            except InitlabError as error:  # in its own words, with whatever they quote cleaned already
-                self.mishap(str(error), own_words=not isinstance(error, CommandError))
             except Exception as error:
+                if self.stage and isinstance(error, InitlabError):
+                    self._seen.error = self._seen.error or self.stage.recorder.clean_error(error)
                 self.mishap(explain(error))
         return self.judge()

@@ -10,9 +10,10 @@ from dataclasses import replace
 import allure
 import allure_commons
 
+from ..errors import CommandError, InitlabError
 from ..hiding.known import Secrets
 from ..history import Execution, History, Note, PodState
-from .api import Json
+from .api import ApiError, Json
 from .snapshots import Snapshot
 
 # Allure builds this at its first use, with no lock, and a second thread would find it half built.
@@ -46,6 +47,10 @@ class Recorder:
     def clean_own(self, text: str) -> str:
         """The same for initlab's own sentences."""
         return self.secrets.hide_in_own(text).encode(errors="backslashreplace").decode()
+
+    def clean_error(self, error: InitlabError) -> str:
+        """Whatever else an error quotes has been cleaned already."""
+        return (self.clean if isinstance(error, CommandError | ApiError) else self.clean_own)(str(error))
 
     def saw(self, snapshot: Snapshot) -> None:
         self.snapshots.append(snapshot)

@@ -11,7 +11,7 @@ from initlab.files import bundled
 from initlab.supply import binaries, cache, debian, images, node_files
 from initlab.waiting import wait_until
 from support.command import initlab, run
-from support.manifests import container, spec
+from support.manifests import container, service, spec, thing
 from support.sshd import free_port, listens
 
 pytestmark = pytest.mark.real
@@ -25,14 +25,14 @@ def _results_go_elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def archive(path, tag, *more):
+def archive(path, tag, *more, **settings):
     busybox = (node_files.node_files() / "bin/busybox").read_bytes()
     tree = {
         "bin": None,
         "bin/busybox": busybox,
         **{f"bin/{name}": "busybox" for name in ("sh", "sleep", "tee", "mkdir", "rm", *more)},
     }
-    path.write_bytes(images.archive_of({tag: (tree, {"Env": ["PATH=/bin"]})}))
+    path.write_bytes(images.archive_of({tag: (tree, {"Env": ["PATH=/bin"], **settings})}))
     return path
 
 
@@ -99,6 +99,18 @@ def test_two_images_that_are_pinned_by_digest_stay_two(registry, tmp_path):
     pod = {"kind": "Pod", "metadata": {"name": "two"}, "spec": spec(app=container("app")) | {"initContainers": inits}}
 
     initlab("check", "-", stdin=json.dumps(pod)).expect(0, "date succeeded 3 times; uname succeeded 3 times")
+
+
+def test_a_write_to_a_volume_that_only_a_servers_image_declares_is_seen(tmp_path):
+    image = archive(tmp_path / "db.tar", "db:1", "nc", Volumes={"/store": {}})
+    listener = container("db", "while :; do nc -l -p 80 >> /store/rows; done", image="db:1")
+    db = thing("Pod", "db", spec=spec(app=listener, restartPolicy="Never"))
+    db["metadata"]["labels"] = {"app": "db"}
+    shop = thing("Pod", "shop", spec=spec(container("init", "until echo row | nc -w 2 db 80; do sleep 1; done")))
+
+    ran = initlab("check", "-", "--image-archive", image, stdin=json.dumps([service("db"), db, shop]))
+
+    ran.expect(3, "wrote to another workload", "db:/store/rows")
 
 
 def test_the_twin_survives_a_buggy_kubelet_too():

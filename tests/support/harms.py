@@ -121,4 +121,5 @@ def pairs(seed, count):
         kind = chance.choice(SERVERS if harm in NEEDS_A_SERVER else SERVERS + JOBS)
         traits = (chance.choice(list(choices)) for choices in (RUNS, PROBES, STORES))
         run, probe, store = traits
+        run = "every repeat" if (harm, run) == ("init-fails", "second run") else run  # or its next try would succeed
         yield Pair(harm, kind, run, number % 2 == 1, probe, store, busy=chance.random() < 0.35)
