@@ -58,6 +58,10 @@ class Comparisons:
             trial.unjudged_write = self._unjudged(f"Each time that it ran again, {init}", files)
         trial.require_no_unjudged_write()
 
+    def while_recovering(self) -> None:
+        if app := self._data.give_way():
+            self._copy.note(f"{app} failed while its claims held initlab's stand-in files, so those were taken away.")
+
     def _lost_later(self) -> list[str]:
         """Stand-in data that the init containers spared, and that an app with no fault spares too."""
         lost = [path for path in self._data.lost() if path not in self._own.changed_paths]

@@ -29,7 +29,7 @@ def _observe(stage: Stage, trial: Trial, with_stand_ins: bool) -> Control:
         copy.gates.let_pass(copy.pod, copy.gates.last)
     elif with_stand_ins:
         kill_apps(stage.node, copy.pod)
-    copy.wait_until(copy.state.stays, "the app to run")
+    copy.wait_until(lambda: not data.give_way() and copy.state.stays(), "the app to run")
     _, loss = copy.state.hold(stop_if_cancelled)
     lost = frozenset(map(listings.pattern, data.lost()))
     data.take_away()

@@ -21,15 +21,25 @@ class FileWatcher(Protocol):
     def after(self, init: str) -> None: ...
 
 
+class Observer(Protocol):
+    @property
+    def watchers(self) -> Sequence[FileWatcher]:
+        """The first is the closest to each init container."""
+
+    def at_last_gate(self) -> None: ...
+
+    def while_recovering(self) -> None: ...
+
+
 class Recovery:
-    def __init__(self, copy: Copy, seconds: float, *, ends: bool) -> None:
+    def __init__(self, copy: Copy, seconds: float, observer: Observer | None, *, ends: bool) -> None:
         self._copy, self._stage, self._pod, self._seconds, self._ends = copy, copy.stage, copy.pod, seconds, ends
         self._names = [name for name in self._pod.last_seen.containers if not name.startswith((GATE, HOLDER))]
         self._earlier = set(self._stage.recorder.executions)
         self._killed: set[str] = set()  # by a second fault
         self._crashes_at_start = {name: len(self._crashes(name, self._runs(name, ever=True))) for name in self._names}
         self._ready_others = copy.ready_others()
-        self.watchers: Sequence[FileWatcher] = ()  # the first is the closest to each init container
+        self._observer = observer
 
     def _runs(self, name: str, *, ever: bool = False) -> list[Execution]:
         return [run for run in executions(self._stage, self._pod.uid, name) if ever or run.id not in self._earlier]
@@ -58,12 +68,12 @@ class Recovery:
 
     def _serve_gate(self) -> bool:
         """Whether the pod is now held at its last gate. It is let through any other."""
-        gates = self._copy.gates
+        gates, watchers = self._copy.gates, self._observer.watchers if self._observer else ()
         if (gate := gates.reached(self._pod)) is None:
             return False
-        for watcher in self.watchers if gate in gates.after else ():
+        for watcher in watchers if gate in gates.after else ():
             watcher.after(gates.after[gate])
-        for watcher in reversed(self.watchers) if gate in gates.before else ():
+        for watcher in reversed(watchers) if gate in gates.before else ():
             watcher.before(gates.before[gate])
         if gate != gates.last:
             gates.let_pass(self._pod, gate)
@@ -87,11 +97,13 @@ class Recovery:
     def reach_last_gate(self) -> bool:
         return self._wait(self._serve_gate, "the init containers to run again")
 
-    def reach_steady_state(self, at_last_gate: Callable[[], None]) -> bool:
+    def reach_steady_state(self) -> bool:
         def is_back() -> bool:
-            if self._serve_gate():
-                at_last_gate()
+            if self._observer and self._serve_gate():
+                self._observer.at_last_gate()
                 self._copy.gates.let_pass(self._pod, str(self._copy.gates.last))
+            if self._observer:
+                self._observer.while_recovering()
             return not self.lost_others() and self._copy.state.stays()
 
         return self._wait(is_back, "the pod to recover")

@@ -47,7 +47,7 @@ class _Scenario:
     def _recover(self, recovery: Recovery) -> tuple[bool, str]:
         """Whether the pod is back for good, and that in words."""
         pod, tested = self._copy.pod, self._trial.tested
-        if not recovery.reach_steady_state(self._files.at_last_gate if self._files else lambda: None):
+        if not recovery.reach_steady_state():
             return False, "the pod DID NOT RECOVER"
         if not (recovery.anything_ran or self._fault.whole_node):
             return True, "the kubelet synced the pod, and left it as it was"
@@ -111,11 +111,10 @@ class _Scenario:
 
     def run(self) -> bool:
         """Whether the fault left the copy as it was."""
-        recovery = Recovery(self._copy, self._trial.options.start_seconds, ends=self._ends)
         doubts = list(self._copy.not_run)
         if self._fault.repeats_init:
             self._files = Comparisons(self._copy, self._trial, init_meets_stand_ins=self._fault.twice)
-            recovery.watchers = self._files.watchers
+        recovery = Recovery(self._copy, self._trial.options.start_seconds, self._files, ends=self._ends)
         try:
             recovered = self._check_recovery(recovery)
         except UnjudgedWrite as unjudged:

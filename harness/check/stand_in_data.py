@@ -41,7 +41,10 @@ class StandInData:
             if stage.node.containers(pod, container["name"]):
                 paths = volumes.writable(container, claim_names(spec))
                 self._mounts = stage.watch.mounts(pod.last_seen, container["name"], paths) | self._mounts
+        self._stage, self._pod = stage, pod
         self._put: listings.Listing = {}
+        self._earlier_runs: set[str] = set()
+        self._lost: list[str] | None = []  # by the time that they were taken away; `None` while they are there
 
     def __len__(self) -> int:
         return len(self._put)
@@ -58,6 +61,7 @@ class StandInData:
         return {path: file for files in every for path, file in files.items() if is_ours(path)}
 
     def put(self) -> None:
+        self._lost, self._earlier_runs = None, set(self._stage.recorder.executions)
         for path, on_node in self._mounts.items():
             self._shell.run(["sh", "-c", _PUT, "sh", NAME, *self._directories(path, on_node)])
         self._put = {
@@ -66,12 +70,24 @@ class StandInData:
 
     def lost(self) -> list[str]:
         """Those that are gone, or hold something else."""
+        if self._lost is not None:
+            return self._lost
         present = self._present()
         return [
             path for path, file in self._put.items() if path not in present or present[path].content != file.content
         ]
 
+    def give_way(self) -> str | None:
+        """Some apps take no foreign files, as PostgreSQL does not. If one has failed, they go, and it is named."""
+        runs = list(self._stage.recorder.executions.values()) if self._put and self._lost is None else []
+        for run in (run for run in runs if run.pod_uid == self._pod.uid and run.id not in self._earlier_runs):
+            if run.role == "app" and run.exit_code:
+                self.take_away()
+                return run.container
+        return None
+
     def take_away(self) -> None:
+        self._lost = self.lost()
         for on_node in self._mounts.values():
             with suppress(CommandError):  # another file vanished under `find`, which went on
                 self._shell.run(["find", on_node, "-xdev", "-type", "f", "-name", NAME, "-delete"])

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import yaml
 
 from support.clusters import NEW, OLD, cluster
 from support.command import initlab, results
@@ -155,3 +156,13 @@ def test_an_init_container_reaches_the_api_with_its_own_roles_on_two_versions(po
     _, answer = check(objects, tmp_path, f"--kube={OLD},{NEW}", f"--image-archive={postgres}", status=0)
 
     assert [each["target"].partition("-")[0] for each in answer["workloads"]] == [OLD, NEW]
+
+
+def test_postgresql_which_takes_no_foreign_files_survives_an_init_that_takes_ownership(postgres, tmp_path):
+    *_, db, _ = yaml.safe_load_all(shop(safe=True))
+    init = container("own", "chown -R 999:999 /data", "data", image="postgres:15", securityContext={"runAsUser": 0})
+    db["spec"]["template"]["spec"]["initContainers"] = [init]
+
+    found, _ = check([db], tmp_path, "--image-archive", postgres, status=0)
+
+    assert any("stand-in files, so those were taken away" in note for note in found["db"]["notes"])
