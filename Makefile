@@ -38,7 +38,7 @@ test-long: .venv/.dev
 
 # Harmed applications and their twins, for `check` to tell apart. SEED and PAIRS choose others.
 test-judge: .venv/.dev
-	$(BIN)/pytest -v -m long -n 6 --dist load tests/check/test_judge.py $(ARGS)
+	$(BIN)/pytest -v -m long -n 8 --dist load tests/check/test_judge.py $(ARGS)
 
 test-flips: .venv/.dev
 	$(BIN)/pytest tests/cases/test_no_flips.py $(ARGS)

@@ -119,7 +119,7 @@ class Recovery:
             ran = f"{name} ran{' again' * (len(self._runs(name, ever=True)) > len(again))}"
             ran += f" ({times(len(again))})" if len(again) > 1 else ""
             if failures:
-                later = ", but succeeded later" if codes[-1] == 0 else ""
+                later = {0: ", but succeeded later", None: ", and runs again now"}.get(again[-1].exit_code, "")
                 yield f"{ran} and FAILED with exit code {failures[-1]}{later}"
                 yield from log_tail(self._stage, again)
             elif role == "init":
