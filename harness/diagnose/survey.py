@@ -116,8 +116,8 @@ class _Sick:
         self.secrets = Secrets()
         self.secrets.learn({"spec": spec})
         self._pod = pod if has_termination_message(pod) else None
-        if not self._pod and self.secrets:
-            findings = list(examine(without_credentials(pod, self.secrets)))
+        if not self._pod and (cleaned := without_credentials(pod, self.secrets)) != pod:
+            findings = list(examine(cleaned))
         self._diagnoses = [_diagnosis(pod, finding) for finding in findings]
 
     def learn_secrets(self, source: Source) -> str:

@@ -133,6 +133,10 @@ class Output:
         self.write(f"{result.evidence}/repeat.txt", shlex.join(command) + "\n")
         self.write(f"{result.evidence}/verdict.txt", verdict_text(self.results, result))
 
+    def mark_incomplete(self) -> None:
+        """Last, for work that was left undone and has no cell."""
+        self.results.complete = False
+
     def close(self) -> None:
         try:
             if not self._files:

@@ -244,6 +244,8 @@ def explore(matrix: Matrix, limits: Limits, say: Callable[[str], None]) -> tuple
             interrupted = True
         finally:
             search.save()
+            if search.found.unconfirmed:
+                run.output.mark_incomplete()
             run.stop_clusters()
             with cancelling():
                 threads.shutdown()
