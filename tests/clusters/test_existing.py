@@ -49,7 +49,8 @@ def test_finds_the_bug_and_leaves_a_bystander_alone(old, ssh, way, tmp_path):
 
         ran = initlab("run", CASES, *old.as_existing, *way, "--out", tmp_path, env=ssh)
 
-        ran.expect(0, f"Using the cluster at {old.api.server}", "node initlab-node", "not done on an existing cluster")
+        ran.expect(3, f"Using the cluster at {old.api.server}", "node initlab-node", "not done on an existing cluster")
+        ran.expect(3, "No clear answer: every cell of")
         assert [each["verdict"] for _, each in sorted(cells(tmp_path).items())] == [
             "skipped",
             "skipped",
@@ -75,8 +76,9 @@ def test_api_only_cases_run_with_no_node_access(new, tmp_path):
     )
     image = "docker.io/library/busybox:1.35"
 
-    initlab("run", cases, *new.as_existing, "--no-node-access", "--image", image, "--out", tmp_path).expect(0)
+    ran = initlab("run", cases, *new.as_existing, "--no-node-access", "--image", image, "--out", tmp_path)
 
+    ran.expect(3, "every cell of removed_init_not_rerun was skipped")
     found = cells(tmp_path)
     assert [found[case]["verdict"] for case in cases.split(",")] == ["pass", "skipped", "pass", "pass", "pass"]
     manifest = (tmp_path / found["init_runs_once"]["evidence"] / "manifest.yaml").read_text()
@@ -116,7 +118,8 @@ def test_pod_security_refusal_names_the_way_out(new, tmp_path):
 
     ran = initlab("run", "init_runs_once,removed_init_not_rerun", *new.as_existing, label, "--out", tmp_path)
 
-    ran.expect(0, "violates PodSecurity", "enforce=privileged", "--node-ssh", "1 pass, 1 skipped")
+    ran.expect(3, "violates PodSecurity", "enforce=privileged", "--node-ssh", "1 pass, 1 skipped")
+    ran.expect(3, "every cell of removed_init_not_rerun was skipped")
     assert ours_left(new) == []
 
 

@@ -100,10 +100,20 @@ def test_every_run_below_a_directory_counts_although_it_has_results_of_its_own(t
     assert report(tmp_path).status == 1
 
 
-@pytest.mark.parametrize(("asked", "status"), [("", 0), ("case", 3), ("target", 3)])
-def test_what_was_asked_for_by_name_and_never_ran_is_not_shown(tmp_path, asked, status):
+@pytest.mark.parametrize(
+    ("asked", "status", "ending"),
+    [
+        ("", 0, "No problem"),
+        ("case", 3, "No clear answer: every cell of other was skipped"),
+        ("target", 3, "No clear answer: every cell of 1.18.8-containerd-local was skipped"),
+    ],
+)
+def test_what_was_asked_for_by_name_and_never_ran_is_not_shown(tmp_path, asked, status, ending):
     results = run({"1.18.8": {"once": "skipped"}, "1.20.3": {"once": "pass", "other": "skipped"}})
     results.cases["other"].named = asked == "case"
     results.targets["1.18.8-containerd-local"].cannot_run = "It needs cgroup v1." if asked == "target" else None
 
-    assert report(saved(results, tmp_path)).status == status
+    done = report(saved(results, tmp_path))
+
+    assert done.status == status
+    assert ending in done.out
