@@ -41,9 +41,9 @@ class OwnFiles:
     def _is_ours(self, name: str) -> bool:
         path = self.directory / name
         inside = path.resolve() == path and path.is_relative_to(self.directory)
-        return (
-            name in self._digests and inside and path.is_file() and self._digests[name] in (_ANY_CONTENT, _digest(path))
-        )
+        if not (name in self._digests and inside and path.is_file()):
+            return False
+        return self._digests[name] == _ANY_CONTENT or self._digests[name] == _digest(path)
 
     def claim(self, name: str, digest: str = _ANY_CONTENT) -> Path:
         """The path to write. Somebody else's file there is renamed, as `cp --backup=numbered` does."""

@@ -120,8 +120,7 @@ def apart(present: list[Path], past: list[Path]) -> tuple[list[Path], list[Path]
     return present, [file for file in past if file not in present] if set(present) < set(past) else past
 
 
-def read_shards(paths: Iterable[Path]) -> tuple[dict[str, Results], Path]:
-    """Results by the path of their file within a common directory, and that directory."""
-    files = find(paths)
+def read_shards(files: list[Path]) -> tuple[dict[str, Results], Path]:
+    """Of what `find` gave: results by the path of their file within a common directory, and that directory."""
     top = Path(os.path.commonpath([file.parent for file in files]))
     return {file.relative_to(top).as_posix(): read(file) for file in files}, top
