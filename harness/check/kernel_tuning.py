@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from ..documents.reader import Json
 from ..documents.source_text import shown
 from ..errors import UsageError, did_you_mean
-from ..kube.manifests import volumes_of
+from ..kube.manifests import command_of, volumes_of
 from .host_access import host_paths, privilege
 from .workloads import Workload
 
@@ -32,7 +32,7 @@ def _may_reach_host(container: Json, spec: Json) -> bool:
 
 
 def _scripts(container: Json, workload: Workload) -> Iterator[str]:
-    yield (command := " ".join([*container.get("command", []), *container.get("args", [])]))
+    yield (command := command_of(container))
     volumes = (each for each in workload.pod["spec"].get("volumes", []) if each["name"] in volumes_of(container))
     names = {volume.get("configMap", {}).get("name") for volume in volumes}
     for each in workload.support:

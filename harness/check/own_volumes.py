@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..engine.stage import Stage
 from ..errors import CommandError
 from ..kube.api import Json
+from ..kube.manifests import command_of
 from ..kube.pods import Pod
 from ..waiting import poll, scaled
 from . import listings, stand_in_data, volumes
@@ -112,7 +113,7 @@ class OwnVolumes:
 
         lasting = self._mounts[init][mount] in self._lasting
         poll(all_are_theirs, scaled(_WATCH_SECONDS) if lasting else 0, 0.5)
-        command = " ".join([*self._inits[init].get("command", []), *self._inits[init].get("args", [])])
+        command = command_of(self._inits[init])
         theirs = [path for path in changes if is_theirs(path)] if lasting else list(changes)
         unsure = [path for path in theirs if changes[path] == "removed" or PurePosixPath(path).name in command]
         if unsure and lasting:

@@ -9,7 +9,7 @@ from ..engine.stage import Stage
 from ..errors import StagingError
 from ..history import ContainerStatus
 from ..kube.api import Json
-from ..kube.manifests import containers_of
+from ..kube.manifests import command_of, containers_of
 from ..kube.pods import IMAGE_ERRORS
 from ..kube.snapshots import Snapshot
 from ..waiting import poll, scaled
@@ -52,7 +52,7 @@ def _variables(container: Json, applied: list[Json]) -> dict[str, str]:
 
 def mentions(container: Json, applied: list[Json], log: str, host: str) -> bool:
     """Whether the container's command, a variable that it uses, or its log has that name where a host's may stand."""
-    command = " ".join([*container.get("command", []), *container.get("args", [])])
+    command = command_of(container)
     own = {variable["name"] for variable in container.get("env", [])}
     used = [
         text for name, text in _variables(container, applied).items() if (name in command if command else name in own)
@@ -153,11 +153,8 @@ class Startup:
                     raise StagingError(f"{status.name}, in {workload}, {cause}.", self._log(pod, status.name))
 
     def _last_warning(self, pod: Snapshot) -> str:
-        namespace, selector = self._stage.namespace, f"involvedObject.uid={pod.uid},type=Warning"
-        events, clean = (
-            namespace.api.get(f"{namespace.path}/events", fieldSelector=selector)["items"],
-            namespace.recorder.clean,
-        )
+        events = self._stage.namespace.events(fieldSelector=f"involvedObject.uid={pod.uid},type=Warning")
+        clean = self._stage.namespace.recorder.clean
         return "".join(f"{event['reason']}: {clean(event.get('message', ''))}" for event in events[-1:])
 
     def _state(self, workload: Workload) -> str:

@@ -97,8 +97,7 @@ class SteadyState:
         return None
 
     def _failed_probes(self) -> int:
-        namespace, selector = self._stage.namespace, f"involvedObject.uid={self._pod.uid},reason=Unhealthy"
-        events = namespace.api.get(f"{namespace.path}/events", fieldSelector=selector)["items"]
+        events = self._stage.namespace.events(fieldSelector=f"involvedObject.uid={self._pod.uid},reason=Unhealthy")
         return sum(each.get("count", 1) for each in events)
 
     def _seconds_to_fail(self, names: Collection[str]) -> float:

@@ -28,7 +28,7 @@ def as_yaml(manifests: Iterable[object]) -> str:
 
 def _events(stage: Stage) -> str:
     lines = []
-    for each in stage.namespace.api.get(f"{stage.namespace.path}/events")["items"]:
+    for each in stage.namespace.events():
         subject, message = each["involvedObject"], stage.recorder.clean(each.get("message", ""))
         lines.append(
             f"{each.get('lastTimestamp') or each.get('eventTime')}  {each.get('type')}  {each.get('reason')}  "

@@ -49,6 +49,11 @@ def containers_of(spec: Json) -> list[Json]:
     return [*(spec.get("initContainers") or []), *(spec.get("containers") or [])]
 
 
+def command_of(container: Json) -> str:
+    """With its arguments, as text to search in."""
+    return " ".join([*container.get("command", []), *container.get("args", [])])
+
+
 def volumes_of(*containers: Json) -> set[str]:
     """The names of those that they mount."""
     return {mount["name"] for container in containers for mount in container.get("volumeMounts", [])}

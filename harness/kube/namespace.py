@@ -82,6 +82,9 @@ class Namespace:
 
         return wait_until(look, what, timeout, every)
 
+    def events(self, **query: str) -> list[Json]:
+        return list(self.api.get(f"{self.path}/events", **query)["items"])
+
     def fit(self, manifest: Json) -> Json:
         node = self.placement.node_name if self.placement.pinned else None
         return manifests.fitted(manifest, self.name, image=self.placement.image, node=node)

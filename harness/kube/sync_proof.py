@@ -121,8 +121,7 @@ class PodSync:
 
     def _running_grace_period(self) -> str | None:
         """As in an eviction. Only an event tells that the kubelet has asked a container to stop."""
-        selector = f"involvedObject.uid={self._uid},reason=Killing"
-        for event in self._namespace.api.get(f"{self._namespace.path}/events", fieldSelector=selector)["items"]:
+        for event in self._namespace.events(fieldSelector=f"involvedObject.uid={self._uid},reason=Killing"):
             asked = datetime.fromisoformat(event["lastTimestamp"]).timestamp()
             for run in self._running():
                 if (
